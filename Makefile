@@ -1,0 +1,34 @@
+# Needs only Python 3.11 to 3.13 and make: uv is installed into .tools, the rest into .venv.
+PYTHON ?= python3
+# EXTRA=cuda12 or EXTRA=cuda13 adds CuPy.
+EXTRA ?=
+UV := .tools/bin/uv
+BIN := .venv/bin
+
+.PHONY: run test lint benchmark setup proto
+
+run: setup
+	$(BIN)/imgmean serve --root . --sample sample_lmdb $(ARGS)
+
+test: setup
+	$(BIN)/pytest $(ARGS)
+
+lint: setup
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+benchmark: setup
+	$(BIN)/python -m benchmarks $(ARGS)
+
+setup: $(UV)
+	$(UV) sync --locked --inexact --compile-bytecode --python $(PYTHON) $(if $(EXTRA),--extra $(EXTRA))
+
+$(UV):
+	$(PYTHON) -m venv .tools
+	.tools/bin/pip install --quiet 'uv>=0.14,<0.15'
+
+# protoc 3.21 writes code that every later protobuf runtime loads; newer ones pin the runtime.
+proto:
+	protoc -I src --python_out=src --pyi_out=src src/imgmean/records/messages.proto

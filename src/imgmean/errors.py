@@ -1,0 +1,94 @@
+"""Every expected failure. A message names the path, the cause and the remedy."""
+
+from typing import ClassVar
+
+
+class ImgmeanError(Exception):
+    """Base of all expected errors. `code` is stable; the message is for people."""
+
+    code: ClassVar[str] = "error"
+
+    def __init__(self, message: str) -> None:
+        # A file name need not be UTF-8, but a message must be.
+        super().__init__(message.encode(errors="backslashreplace").decode())
+
+
+class InvalidOptionError(ImgmeanError, ValueError):
+    code = "invalid_option"
+
+
+class ForbiddenPathError(ImgmeanError):
+    code = "forbidden_path"
+
+
+class SourceNotFoundError(ImgmeanError):
+    code = "source_not_found"
+
+
+class UnreadableSourceError(ImgmeanError):
+    code = "unreadable_source"
+
+
+class UnknownFormatError(ImgmeanError):
+    code = "unknown_format"
+
+
+class EmptyDatasetError(ImgmeanError):
+    code = "empty_dataset"
+
+
+class DamagedDatabaseError(ImgmeanError):
+    code = "damaged_database"
+
+    @classmethod
+    def of(cls, name: str, cause: object) -> "DamagedDatabaseError":
+        return cls(
+            f"{name}: the database is damaged: {cause}.\n"
+            "Copy it again or rebuild it; if that is under way, wait for it to finish."
+        )
+
+
+class BadRecordError(ImgmeanError):
+    """One record is unusable: the only error that `on_error=skip` passes over."""
+
+    code = "bad_record"
+
+
+class MixedSizesError(ImgmeanError):
+    code = "mixed_sizes"
+
+
+class MixedPixelsError(ImgmeanError):
+    code = "mixed_pixels"
+
+
+class DatasetChangingError(ImgmeanError):
+    code = "dataset_changing"
+
+
+class DeviceError(ImgmeanError):
+    code = "device_error"
+
+
+class WorkerCrashedError(ImgmeanError):
+    code = "worker_crashed"
+
+
+class OutputError(ImgmeanError):
+    code = "bad_output"
+
+
+class ScratchError(ImgmeanError):
+    code = "no_scratch_space"
+
+
+class UndeclaredError(ImgmeanError):
+    """An export needs a fact that the dataset does not hold and no option gave."""
+
+    code = "undeclared"
+
+
+def printable(raw: bytes) -> str:
+    """Bytes from a dataset as text that is safe to show on a terminal."""
+    text = raw.decode(errors="backslashreplace")
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)

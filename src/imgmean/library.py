@@ -1,0 +1,71 @@
+"""`imgmean.compute`, and the workers that stay warm between its calls."""
+
+import multiprocessing
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from imgmean import engine
+from imgmean.errors import InvalidOptionError
+from imgmean.options import Options
+from imgmean.pool import Pool
+from imgmean.result import Result
+from imgmean.roots import StrPath
+from imgmean.sources import open_source
+
+_KEEP_WARM_SECONDS = 60
+
+# By worker count. A pool is taken out while it works, so each thread has its own.
+_idle: dict[int, tuple[Pool, threading.Timer]] = {}
+os.register_at_fork(after_in_child=_idle.clear)
+
+
+def compute(
+    source: StrPath,
+    *,
+    workers: int | None = None,
+    progress: engine.OnProgress = lambda done, total: None,
+    **options: Any,
+) -> Result:
+    """The mean image, and the mean and std of each channel, of an LMDB or a LevelDB.
+
+    Args:
+        source: the database's path.
+        workers: how many processes read it; by default one a core. With 0, this process does.
+        progress: called with the records done and their total, which may be None at first.
+        **options: device, resize, color, channel_order, value_max, on_error, overwrite.
+
+    Raises:
+        ImgmeanError: with the cause and the remedy.
+    """
+    if not isinstance(source, str | os.PathLike):
+        raise InvalidOptionError(f"source must be a path, not {type(source).__name__}.")
+    checked = Options.from_keywords(options)
+    if workers is None and multiprocessing.current_process().daemon:
+        workers = 0  # it may have no children
+    with _warm_pool(workers) as pool:
+        return engine.run(open_source(source), checked, pool, on_progress=progress)
+
+
+@contextmanager
+def _warm_pool(workers: int | None) -> Iterator[Pool]:
+    pool = Pool(workers)
+    if idle := _idle.pop(pool.workers, None):
+        pool = idle[0]
+        idle[1].cancel()
+    try:
+        yield pool
+    finally:
+        timer = threading.Timer(_KEEP_WARM_SECONDS, _retire, [pool.workers])
+        timer.daemon = True
+        if _idle.setdefault(pool.workers, (pool, timer))[0] is pool:
+            timer.start()
+        else:
+            pool.close()
+
+
+def _retire(workers: int) -> None:
+    if idle := _idle.pop(workers, None):
+        idle[0].close()

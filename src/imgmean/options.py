@@ -1,0 +1,86 @@
+"""The options of a computation, defined once for Python, the command line and HTTP."""
+
+import math
+import re
+from dataclasses import dataclass, field, fields
+from numbers import Integral, Real
+from typing import Any, Literal, get_args, get_origin
+
+from imgmean.errors import InvalidOptionError
+
+# Of one image, in channels x height x width. Its totals take 2 GiB in every worker.
+MAX_IMAGE_VALUES = 2**28
+
+Color = Literal["native", "color", "gray"]
+
+
+def _option(default: object, description: str) -> Any:
+    return field(default=default, metadata={"description": description})
+
+
+@dataclass(frozen=True)
+class Options:
+    device: Literal["auto", "cpu", "cuda"] = _option("auto", "where pixels are summed")
+    resize: tuple[int, int] | None = _option(
+        None, "resize every image to this height and width (bilinear, as convert_imageset does)"
+    )
+    color: Color = _option("native", "how encoded images are decoded")
+    channel_order: Literal["rgb", "bgr"] | None = _option(
+        None, "declare the channel order of raw colour records"
+    )
+    value_max: float | None = _option(
+        None, "the value of white, for exports in 0-1; float pixels must declare it"
+    )
+    on_error: Literal["fail", "skip"] = _option("fail", "what to do about a bad record")
+    overwrite: bool = _option(False, "replace an output even if it is not a mean file or a report")
+
+    def __post_init__(self) -> None:
+        for option in fields(self):
+            value, allowed = getattr(self, option.name), choices(option.type)
+            if allowed and value not in (*allowed, option.default):
+                raise InvalidOptionError(
+                    f"{option.name} must be one of {', '.join(allowed)}, not {value!r}."
+                )
+        if self.resize is not None:
+            object.__setattr__(self, "resize", parse_size(self.resize))
+        if self.value_max is not None:
+            if not (isinstance(self.value_max, Real) and 0 < self.value_max < math.inf):
+                raise InvalidOptionError(f"value_max must be above 0, not {self.value_max!r}.")
+            object.__setattr__(self, "value_max", float(self.value_max))
+        if not isinstance(self.overwrite, bool):
+            raise InvalidOptionError(f"overwrite must be true or false, not {self.overwrite!r}.")
+
+    @classmethod
+    def from_keywords(cls, keywords: dict[str, Any]) -> "Options":
+        known = [option.name for option in fields(cls)]
+        if unknown := sorted(keywords.keys() - known):
+            raise InvalidOptionError(
+                f"There is no option {unknown[0]!r}. The options are {', '.join(known)}."
+            )
+        return cls(**keywords)
+
+
+def choices(annotation: object) -> tuple[str, ...]:
+    """The words that an option of this type takes; none if it takes something else."""
+    for part in (annotation, *get_args(annotation)):
+        if get_origin(part) is Literal:
+            return get_args(part)
+    return ()
+
+
+def parse_size(size: object) -> tuple[int, int]:
+    """Height and width from "HxW" or a pair."""
+    if isinstance(size, str) and (match := re.fullmatch(r"(\d{1,9})[xX](\d{1,9})", size)):
+        size = int(match[1]), int(match[2])
+    match size:
+        case [Integral() as first, Integral() as second] if min(int(first), int(second)) > 0:
+            height, width = int(first), int(second)
+        case _:
+            raise InvalidOptionError(
+                f"resize must be a height and a width above 0, such as 256x256, not {size!r}."
+            )
+    if height * width > MAX_IMAGE_VALUES:
+        raise InvalidOptionError(
+            f"resize {height}x{width} is over the limit of {MAX_IMAGE_VALUES:,} values an image."
+        )
+    return height, width

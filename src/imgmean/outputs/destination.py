@@ -1,0 +1,102 @@
+"""Where a result is written: whole or not at all, and never over a file that matters."""
+
+import os
+import secrets
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from imgmean.errors import OutputError
+from imgmean.outputs.formats import encode, is_report
+from imgmean.outputs.mean_files import Mean
+from imgmean.outputs.replaceable import is_replaceable
+from imgmean.report import Report
+from imgmean.roots import ANYWHERE, Roots, StrPath
+from imgmean.sources.base import Source
+
+
+@dataclass(frozen=True)
+class Destination:
+    name: StrPath
+    overwrite: bool = False
+    roots: Roots = ANYWHERE
+
+    @property
+    def needs_mean_image(self) -> bool:
+        return not is_report(self.name)
+
+    def check(
+        self,
+        source: Source[Any],
+        channels: int | None = None,
+        size: tuple[int, ...] | None = None,
+    ) -> Path:
+        """The real path, if a mean of this shape, as far as that is known, may be written to it."""
+        path = self.roots.resolve(self.name)
+        with _writing(self.name):
+            if source.owns(path):
+                problem = f"it would be part of the dataset {source.name}.\nName a file outside it"
+            elif not path.parent.is_dir():
+                problem = f"the folder {path.parent} does not exist.\nCreate it first"
+            elif os.fspath(self.name).endswith("/") or (path.exists() and not path.is_file()):
+                problem = "it is a folder or a device.\nName a file"
+            elif not os.access(path.parent, os.W_OK | os.X_OK):
+                problem = f"the folder {path.parent} is not writable.\nName another"
+            elif path.exists() and not self.overwrite and not is_replaceable(path, channels, size):
+                problem = (
+                    "a file is there that is not a report or a mean like this one.\n"
+                    "Name another, or pass --overwrite"
+                )
+            else:
+                return path
+        raise OutputError(f"{self.name}: cannot write this: {problem}.")
+
+
+@contextmanager
+def saving(
+    outputs: Sequence[Destination], mean: Mean | None, report: Report, source: Source[Any]
+) -> Iterator[None]:
+    """Has all the files checked and on the disk. They appear if the block ends without an error."""
+    # Without a mean image, no existing picture or array is "of the same shape".
+    channels, *size = (0, 0, 0) if mean is None else mean.shape
+    with ExitStack() as staged:
+        for output in outputs:
+            data = encode(output.name, mean, report)
+            path = output.check(source, channels, tuple(size))
+            staged.enter_context(_writing(output.name))
+            staged.enter_context(replacing(path, data))
+        yield
+
+
+@contextmanager
+def replacing(path: Path, data: bytes) -> Iterator[None]:
+    """Puts `data` on the disk now, and under `path` when the block ends without an error."""
+    temporary = path.with_name(f".imgmean-{secrets.token_hex(8)}.tmp")
+    try:
+        with temporary.open("xb") as file:
+            with suppress(FileNotFoundError, PermissionError):  # some mounts have no modes
+                shutil.copymode(path, temporary)
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        yield
+        temporary.replace(path)
+    finally:
+        temporary.unlink(missing_ok=True)
+    with suppress(OSError):  # not every file system can sync a folder
+        folder = os.open(path.parent, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)
+
+
+@contextmanager
+def _writing(name: StrPath) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise OutputError(f"{name}: cannot write this: {error.strerror}.") from error

@@ -1,0 +1,44 @@
+"""Which existing files an output may replace unasked: only those that it could have written."""
+
+import json
+import struct
+from pathlib import Path
+
+import numpy as np
+
+from imgmean.options import MAX_IMAGE_VALUES
+from imgmean.outputs.formats import picture_channels
+from imgmean.outputs.mean_files import NPY_MAGIC, parse_blob
+
+_PNG_HEADER = struct.Struct(">8s8xIIxB")  # magic, width, height, colour type
+_PNG_CHANNELS = {0: 1, 2: 3, 6: 4}
+_REPORT_FIELDS = {"count", "channel_mean", "channel_std"}
+_MAX_REPORT_BYTES = 64 << 20
+
+
+def is_replaceable(path: Path, channels: int | None, size: tuple[int, ...] | None) -> bool:
+    """`channels` and `size` are the new mean's. What is not known yet is taken to match."""
+
+    def fits(shape: tuple[int, ...], wanted_channels: int | None) -> bool:
+        return len(shape) == 3 and wanted_channels in (None, shape[0]) and size in (None, shape[1:])
+
+    with path.open("rb") as file:
+        start = file.read(_PNG_HEADER.size)
+    length = path.stat().st_size
+    try:
+        if start.startswith(NPY_MAGIC):
+            return fits(np.load(path, mmap_mode="r").shape, channels)
+        if start.startswith(b"\x89PNG"):
+            _, width, height, colour_type = _PNG_HEADER.unpack(start)
+            shape = _PNG_CHANNELS.get(colour_type, 0), height, width
+            return fits(shape, channels and picture_channels(channels))
+        if start.startswith(b"{"):
+            return (
+                length <= _MAX_REPORT_BYTES
+                and json.loads(path.read_bytes()).keys() >= _REPORT_FIELDS
+            )
+    except (ValueError, RecursionError, struct.error):
+        return False
+    if not start:
+        return True
+    return length <= 8 * MAX_IMAGE_VALUES and parse_blob(path.read_bytes()) is not None

@@ -1,0 +1,30 @@
+"""How worker processes are set up. A command imports this before NumPy, so it stays light."""
+
+import os
+import signal
+import threading
+import time
+
+# Read when NumPy, OpenCV and loky load.
+WORKER_ENVIRONMENT = {
+    "OPENBLAS_NUM_THREADS": "1",  # one worker a core
+    "OPENCV_LOG_LEVEL": "SILENT",  # a bad image gets our error, with its key
+    "LOKY_MAX_MEMORY_LEAK_SIZE": str(2**62),  # the totals of large images are no leak
+}
+
+
+def start_worker(parent: int) -> None:
+    import cv2
+
+    import imgmean.scan  # noqa: F401 (now, rather than in the first job)
+
+    cv2.setNumThreads(1)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
+
+
+def _exit_with(parent: int) -> None:
+    while os.getppid() == parent:
+        time.sleep(0.5)
+    os._exit(1)

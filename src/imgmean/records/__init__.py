@@ -1,0 +1,1 @@
+"""Record layouts turn a record's bytes into pixels."""

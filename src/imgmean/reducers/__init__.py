@@ -1,0 +1,18 @@
+"""Reducers add batches of pixels into sums, on one kind of device each."""
+
+from collections.abc import Callable
+from typing import Protocol
+
+from imgmean.sums import Array, Sums
+
+
+class Reducer(Protocol):
+    def add(self, batch: Array) -> None:
+        """Adds images x channels x height x width. The batch is only borrowed for the call."""
+
+    def finish(self) -> Sums:
+        """The sums of all that was added. Call it once, last."""
+
+
+# Makes a reducer for images of the shape and type of the given one, which it does not add.
+NewReducer = Callable[[Array], Reducer]

@@ -1,0 +1,86 @@
+"""All that touches CuPy. Only the card's process imports this."""
+
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+import cupy
+import numpy as np
+
+from imgmean.sums import Array, wide_type
+
+_WARP, _BLOCK = 32, 256
+_C_TYPES = {
+    "uint8": "unsigned char",
+    "int8": "signed char",
+    "uint16": "unsigned short",
+    "int16": "short",
+    "int64": "long long",
+    "float32": "float",
+    "float64": "double",
+}
+
+
+def start_gpu() -> None:
+    """Raises unless there is a device for which the kernel compiles."""
+    cupy.cuda.runtime.getDeviceCount()
+    # Without a pool, what a job took goes back to whoever shares the card.
+    cupy.cuda.set_allocator(cupy.cuda.malloc_async)
+    _kernel(np.dtype(np.uint8))
+
+
+@cache
+def _kernel(dtype: np.dtype[Any]) -> Any:
+    name = f"accumulate<{_C_TYPES[dtype.name]}, {_C_TYPES[wide_type(dtype).name]}>"
+    code = files(__package__).joinpath("accumulate.cu").read_text()
+    return cupy.RawModule(code=code, name_expressions=[name]).get_function(name)
+
+
+class CupyLane:
+    """Copies slots on one stream while the kernel sums earlier ones on another."""
+
+    def __init__(self, slots: Array) -> None:
+        self._host = slots
+        self._copying = cupy.cuda.Stream(non_blocking=True)
+        self._summing = cupy.cuda.Stream(non_blocking=True)
+        # Waiting sleeps, so that it leaves the core to a reader.
+        self._copied = cupy.cuda.Event(block=True, disable_timing=True)
+        self._summed = [cupy.cuda.Event(disable_timing=True) for _ in slots]
+        with self._summing:
+            self._device = list(cupy.empty(slots.shape, np.uint8))
+        cupy.cuda.runtime.hostRegister(slots.ctypes.data, slots.nbytes, 0)
+
+    def begin(self, shape: tuple[int, ...], dtype: np.dtype[Any], origin: Array) -> None:
+        channels, height, width = shape
+        wide, warps_per_channel = wide_type(dtype), -(-height * width // _WARP)
+        with self._summing:
+            self._sums = cupy.zeros(shape, wide)
+            self._squares = cupy.zeros((channels, warps_per_channel), wide)
+            self._origin = cupy.asarray(origin.astype(wide))
+        self._kernel = _kernel(dtype)
+        self._grid = (-(-channels * warps_per_channel * _WARP // _BLOCK),)
+        self._dimensions = np.int64(channels), np.int64(height * width)
+        self._image_bytes = channels * height * width * dtype.itemsize
+
+    def add(self, slot: int, images: int) -> None:
+        batch = self._device[slot]
+        self._copying.wait_event(self._summed[slot])
+        batch.data.copy_from_host_async(
+            self._host[slot].ctypes.data, images * self._image_bytes, self._copying
+        )
+        self._copied.record(self._copying)
+        self._summing.wait_event(self._copied)
+        totals = self._origin, self._sums, self._squares
+        arguments = batch, np.int64(images), *self._dimensions, *totals
+        self._kernel(self._grid, (_BLOCK,), arguments, stream=self._summing)
+        self._summed[slot].record(self._summing)
+        self._copied.synchronize()
+
+    def finish(self) -> tuple[Array, Array]:
+        sums, squares = (total.get(self._summing) for total in (self._sums, self._squares))
+        del self._sums, self._squares
+        return sums, squares.sum(axis=1, dtype=object if squares.dtype.kind == "i" else None)
+
+    def close(self) -> None:
+        self._summing.synchronize()
+        cupy.cuda.runtime.hostUnregister(self._host.ctypes.data)

@@ -1,0 +1,244 @@
+"""LevelDB databases, read through private views while anyone else may hold them open."""
+
+import os
+import re
+import time
+from bisect import bisect_right
+from collections.abc import Callable, Generator, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import accumulate, pairwise
+from pathlib import Path
+from tempfile import mkdtemp
+from typing import BinaryIO, NamedTuple, TypeVar
+
+from imgmean.errors import DamagedDatabaseError, ScratchError, UnknownFormatError, printable
+from imgmean.roots import Roots
+from imgmean.sources.base import CHUNK_BYTES, CHUNK_RECORDS, Chunk, reading
+from imgmean.sources.leveldb_files import (
+    BYTEWISE,
+    FileFormatError,
+    Table,
+    last_sequence,
+    read_manifest,
+)
+from imgmean.sources.leveldb_view import LevelDbError, open_view, replay_logs
+
+# A process that holds the database open replaces its files without changing its records.
+_TRIES_WHILE_FILES_MOVE = 20
+
+T = TypeVar("T")
+
+
+class TableRange(NamedTuple):
+    """The keys from `start` up to `stop`, in hex, with the tables that hold them."""
+
+    start: str
+    stop: str
+    tables: list[tuple[Table, str]]
+    sequence: int
+    scratch: str
+
+
+class _LiveFiles(NamedTuple):
+    tables: dict[Table, Path]
+    logs: list[Path]
+    sequence: int
+
+
+@dataclass(frozen=True)
+class LevelDbSource:
+    name: str
+    path: Path
+    roots: Roots
+    format = "leveldb"
+
+    @classmethod
+    def recognise(cls, name: str, path: Path, roots: Roots) -> "LevelDbSource | None":
+        is_leveldb = path.is_dir() and roots.resolve(path / "CURRENT").is_file()
+        return cls(name, path, roots) if is_leveldb else None
+
+    def owns(self, real_path: Path) -> bool:
+        return real_path.is_relative_to(self.path)
+
+    def stored_bytes(self) -> int:
+        def measure(live: _LiveFiles) -> int:
+            logs = sum(log.stat().st_size for log in live.logs)
+            return logs + sum(table.size for table in live.tables)
+
+        return self._with_live_files(measure)
+
+    def fingerprint(self) -> str:
+        # Every open renames the files. Only a write moves the sequence number, and only a
+        # rebuild makes a new LOCK.
+        sequence = self._with_live_files(lambda live: live.sequence)
+        try:
+            created = (self.path / "LOCK").lstat().st_mtime_ns
+        except FileNotFoundError:
+            created = 0
+        return f"leveldb-{sequence}-{created}"
+
+    def snapshot(self, scratch: Path) -> "LevelDbSnapshot":
+        def replay(live: _LiveFiles) -> LevelDbSnapshot:
+            tables, sequence = live.tables, live.sequence
+            if logs := [log for log in live.logs if log.stat().st_size]:
+                with self.explaining(scratch, [*logs, *tables.values()]):
+                    tables = replay_logs(Path(mkdtemp(dir=scratch)), tables, logs, sequence)
+            return LevelDbSnapshot(self, tables, sequence, scratch)
+
+        return self._with_live_files(replay)
+
+    def read(self, shard: TableRange) -> Generator[Chunk]:
+        start, stop = bytes.fromhex(shard.start), bytes.fromhex(shard.stop)
+        for _ in range(_TRIES_WHILE_FILES_MOVE):
+            try:
+                for chunk in self._read_tables(shard, start, stop):
+                    yield chunk
+                    start = chunk.keys()[-1] + b"\0"
+                return
+            except FileNotFoundError:
+                shard = self.snapshot(Path(shard.scratch)).between(start, stop)
+        raise DamagedDatabaseError.of(self.name, "its tables keep disappearing")
+
+    def _read_tables(self, shard: TableRange, start: bytes, stop: bytes) -> Iterator[Chunk]:
+        tables = {Table(*table): Path(file) for table, file in shard.tables}
+        scratch = Path(shard.scratch)
+        with (
+            self.explaining(scratch, list(tables.values())),
+            open_view(scratch, tables, shard.sequence, stop) as view,
+            view.iterator(start=start, stop=stop, verify_checksums=True, fill_cache=False) as items,
+        ):
+            keys, values, size = [], [], 0
+            for key, value in items:
+                keys.append(key)
+                values.append(value)
+                size += len(value)
+                if size >= CHUNK_BYTES or len(keys) == CHUNK_RECORDS:
+                    yield Chunk(values, keys.copy)
+                    keys, values, size = [], [], 0
+            if keys:
+                yield Chunk(values, keys.copy)
+
+    @contextmanager
+    def explaining(self, scratch: Path, files: list[Path]) -> Iterator[None]:
+        """Tells apart why a view of `files` failed: they moved, are damaged, or found no room."""
+        try:
+            yield
+        except (LevelDbError, OSError) as error:
+            for file in files:
+                file.open("rb").close()  # raises if it is gone
+            cause = error.args[0] if isinstance(error, LevelDbError) else str(error)
+            cause = printable(cause) if isinstance(cause, bytes) else cause
+            if isinstance(error, OSError) or re.search("No space|quota|too large", cause):
+                raise ScratchError(
+                    f"{self.name}: cannot write scratch files in {scratch.parent}: {cause}.\n"
+                    "Set TMPDIR to a folder with room for the database's .log files."
+                ) from error
+            cause = re.sub(rf"{re.escape(str(scratch))}/\w+/", "", cause)
+            raise DamagedDatabaseError.of(self.name, cause) from error
+
+    def _with_live_files(self, use: Callable[[_LiveFiles], T]) -> T:
+        """Calls `use` on the files that now make up the database, again if they move meanwhile."""
+        with reading(self.name):
+            for _ in range(_TRIES_WHILE_FILES_MOVE):
+                listing = set(os.listdir(self.path))
+                try:
+                    return use(self._live_files(listing))
+                except FileNotFoundError as error:
+                    cause = f"{Path(error.filename).name} is missing"
+                except FileFormatError as error:
+                    cause = str(error)
+                time.sleep(0.05)
+                if listing == set(os.listdir(self.path)):
+                    break
+        raise DamagedDatabaseError.of(self.name, cause)
+
+    def _live_files(self, listing: set[str]) -> _LiveFiles:
+        def existing(*names: str) -> Path:
+            name = next((name for name in names if name in listing), names[0])
+            file = self.path / name
+            file = self.roots.resolve(file) if file.is_symlink() else file
+            if not file.is_file():
+                raise FileNotFoundError(2, "No such file", name)
+            return file
+
+        current = _parse(existing("CURRENT"), lambda file: file.read(64))
+        if not re.fullmatch(rb"MANIFEST-\d+\n", current):
+            raise FileFormatError("CURRENT does not name a MANIFEST")
+        manifest = _parse(existing(current.decode().strip()), read_manifest)
+        if manifest.comparator != BYTEWISE:
+            raise UnknownFormatError(
+                f'{self.name}: its keys are sorted by "{printable(manifest.comparator)}", '
+                "which only the program that wrote it can do."
+            )
+        # A MANIFEST that has lost its end still parses, but names a log that is long gone.
+        numbers = {int(name[:-4]) for name in listing if re.fullmatch(r"[0-9]+\.log", name)}
+        numbers = {manifest.log, *(number for number in numbers if number > manifest.log)}
+        logs = [existing(f"{number:06}.log") for number in sorted(numbers)]
+        tables = {
+            table: existing(f"{table.number:06}.ldb", f"{table.number:06}.sst")
+            for table in manifest.tables.values()
+        }
+        sequence = max(manifest.sequence, *(_parse(log, last_sequence) for log in logs))
+        return _LiveFiles(tables, logs, sequence)
+
+
+@dataclass(frozen=True)
+class LevelDbSnapshot:
+    source: LevelDbSource
+    tables: dict[Table, Path]
+    sequence: int
+    scratch: Path
+    records = None  # LevelDB keeps no count
+
+    def split(self, parts: int) -> list[TableRange]:
+        if not self.tables:
+            return []
+        tables = sorted(self.tables, key=lambda table: table.first_key)
+        starts = [0, *accumulate(table.size for table in tables)]
+        share = starts[-1] // parts
+        cuts = {b"", max(table.last_key for table in tables) + b"\0"}
+        for offset in (share * part for part in range(1, parts)):
+            index = bisect_right(starts, offset) - 1
+            table = tables[index]
+            is_small = table.size < share / 4
+            cuts.add(table.first_key if is_small else self._key_at(table, offset - starts[index]))
+        return [self.between(start, stop) for start, stop in pairwise(sorted(cuts))]
+
+    def between(self, start: bytes, stop: bytes) -> TableRange:
+        tables = [
+            (table, str(file))
+            for table, file in self.tables.items()
+            if table.first_key < stop and table.last_key >= start
+        ]
+        return TableRange(start.hex(), stop.hex(), tables, self.sequence, str(self.scratch))
+
+    def _key_at(self, table: Table, offset: int) -> bytes:
+        """A key about `offset` bytes into a table, by bisecting its index. No record is read."""
+        width = max(len(table.first_key), len(table.last_key))
+        low, high = (
+            int.from_bytes(key.ljust(width, b"\0")) for key in (table.first_key, table.last_key)
+        )
+        file, stop = self.tables[table], table.last_key + b"\0"
+        try:
+            with (
+                self.source.explaining(self.scratch, [file]),
+                open_view(self.scratch, {table: file}, self.sequence, stop) as view,
+            ):
+                while low < high:
+                    middle = (low + high) // 2
+                    if view.approximate_size(b"", middle.to_bytes(width)) < offset:
+                        low = middle + 1
+                    else:
+                        high = middle
+        except FileNotFoundError:
+            pass  # the table has been replaced; any key makes a correct cut
+        return min(low.to_bytes(width), table.last_key)
+
+
+def _parse(path: Path, parser: Callable[[BinaryIO], T]) -> T:
+    with path.open("rb") as file:
+        try:
+            return parser(file)
+        except FileFormatError as error:
+            raise FileFormatError(f"{path.name} {error}") from error

@@ -1,0 +1,183 @@
+"""LevelDB's bookkeeping files: the MANIFEST, which lists the live tables, and the logs.
+
+Both are in its log format (doc/log_format.md in LevelDB's source). Tables are left to LevelDB.
+"""
+
+import io
+import os
+import struct
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import BinaryIO, NamedTuple
+
+import google_crc32c
+
+_BLOCK_BYTES = 32768
+_HEADER = struct.Struct("<IHB")  # checksum, length, kind
+_WHOLE, _FIRST, _MIDDLE, _LAST = 1, 2, 3, 4
+_BATCH = struct.Struct("<QI")  # first sequence number, count
+
+# The fields of a MANIFEST record (db/version_edit.cc).
+_COMPARATOR, _LOG, _NEXT_FILE, _SEQUENCE, _COMPACT_POINTER, _REMOVED, _ADDED = range(1, 8)
+_PREVIOUS_LOG = 9
+BYTEWISE = b"leveldb.BytewiseComparator"
+
+
+class FileFormatError(Exception):
+    """The file is cut short or garbled."""
+
+
+class Table(NamedTuple):
+    level: int
+    number: int
+    size: int
+    smallest: str  # internal keys, in hex: the user's key and an 8-byte tag
+    largest: str
+
+    @property
+    def first_key(self) -> bytes:
+        return bytes.fromhex(self.smallest)[:-8]
+
+    @property
+    def last_key(self) -> bytes:
+        return bytes.fromhex(self.largest)[:-8]
+
+
+@dataclass
+class Manifest:
+    comparator: bytes = BYTEWISE
+    log: int = 0  # this log and all later ones hold writes that are in no table yet
+    sequence: int = 0
+    tables: dict[tuple[int, int], Table] = field(default_factory=dict)
+
+
+def read_manifest(file: BinaryIO) -> Manifest:
+    manifest, record = Manifest(), b""
+    for kind, checksum, size in _fragments(file):
+        fragment = file.read(size)
+        if checksum != _checksum(kind, fragment):
+            raise FileFormatError("fails its checksum")
+        record = fragment if kind in (_WHOLE, _FIRST) else record + fragment
+        if kind in (_WHOLE, _LAST):
+            _apply(io.BytesIO(record), manifest)
+    return manifest
+
+
+def manifest_bytes(tables: Iterable[Table], sequence: int, next_file: int) -> bytes:
+    edit = [_COMPARATOR, BYTEWISE, _LOG, 0, _NEXT_FILE, next_file, _SEQUENCE, sequence]
+    for level, number, size, smallest, largest in tables:
+        edit += [_ADDED, level, number, size, bytes.fromhex(smallest), bytes.fromhex(largest)]
+    return _log_bytes(b"".join(map(_encode, edit)))
+
+
+def last_sequence(log: BinaryIO) -> int:
+    """The sequence number of a log's last write, from its headers alone; 0 if it has none."""
+    sequence, batch = 0, b""
+    for kind, _, size in _fragments(log):
+        if kind in (_WHOLE, _FIRST):
+            batch = b""
+        if len(batch) < _BATCH.size:
+            batch += log.read(min(size, _BATCH.size - len(batch)))
+        if kind in (_WHOLE, _LAST):
+            if len(batch) < _BATCH.size:
+                raise FileFormatError("is garbled")
+            sequence = sum(_BATCH.unpack(batch)) - 1
+    return sequence
+
+
+def log_of_one_key(key: bytes, sequence: int) -> bytes:
+    put = b"\x01" + _encode(key) + _encode(b"")
+    return _log_bytes(_BATCH.pack(sequence, 1) + put)
+
+
+def _fragments(file: BinaryIO) -> Iterator[tuple[int, int, int]]:
+    """Kind, checksum and size of each fragment, with the file placed at its contents.
+
+    LevelDB takes a record that stops short for the end of the data. We call it damage.
+    """
+    end, offset, inside_record = os.fstat(file.fileno()).st_size, 0, False
+    while offset < end:
+        room = _BLOCK_BYTES - offset % _BLOCK_BYTES - _HEADER.size
+        if room >= 0:
+            file.seek(offset)
+            checksum, size, kind = _HEADER.unpack(
+                file.read(_HEADER.size).ljust(_HEADER.size, b"\0")
+            )
+            if offset + _HEADER.size + size > end:
+                raise FileFormatError("is truncated")
+            if size > room or kind > _LAST or (kind and inside_record != (kind > _FIRST)):
+                raise FileFormatError(f"is garbled at byte {offset:,}")
+            if kind:
+                yield kind, checksum, size
+                inside_record, room = kind in (_FIRST, _MIDDLE), size
+            elif not _only_zeros_follow(file):
+                raise FileFormatError(f"is overwritten at byte {offset:,}")
+            else:
+                break  # old versions leave their preallocated zeros behind
+        offset += _HEADER.size + room
+    if inside_record:
+        raise FileFormatError("is truncated")
+
+
+def _only_zeros_follow(file: BinaryIO) -> bool:
+    return not any(block.strip(b"\0") for block in iter(lambda: file.read(_BLOCK_BYTES), b""))
+
+
+def _apply(edit: BinaryIO, manifest: Manifest) -> None:
+    while tag := edit.read(1):
+        if tag[0] == _COMPARATOR:
+            manifest.comparator = _string(edit)
+        elif tag[0] == _LOG:
+            manifest.log = _varint(edit)
+        elif tag[0] == _SEQUENCE:
+            manifest.sequence = _varint(edit)
+        elif tag[0] in (_NEXT_FILE, _PREVIOUS_LOG):
+            _varint(edit)
+        elif tag[0] == _COMPACT_POINTER:
+            _varint(edit), _string(edit)
+        elif tag[0] == _REMOVED:
+            manifest.tables.pop((_varint(edit), _varint(edit)), None)
+        elif tag[0] == _ADDED:
+            level, number, size = _varint(edit), _varint(edit), _varint(edit)
+            table = Table(level, number, size, _string(edit).hex(), _string(edit).hex())
+            manifest.tables[level, number] = table
+        else:
+            raise FileFormatError("is not LevelDB's (is this a RocksDB?)")
+
+
+def _varint(stream: BinaryIO) -> int:
+    value = 0
+    for shift in range(0, 70, 7):
+        if not (byte := stream.read(1)):
+            break
+        value |= (byte[0] & 0x7F) << shift
+        if byte[0] < 0x80:
+            return value
+    raise FileFormatError("is garbled")
+
+
+def _string(stream: BinaryIO) -> bytes:
+    return stream.read(_varint(stream))
+
+
+def _encode(value: object) -> bytes:
+    if isinstance(value, bytes):
+        return _encode(len(value)) + value
+    assert isinstance(value, int)
+    return bytes([value]) if value < 0x80 else bytes([value & 0x7F | 0x80]) + _encode(value >> 7)
+
+
+def _log_bytes(record: bytes) -> bytes:
+    """A file that holds this one record."""
+    room = _BLOCK_BYTES - _HEADER.size
+    fragments = [record[start : start + room] for start in range(0, len(record), room)]
+    kinds = [_FIRST, *[_MIDDLE] * (len(fragments) - 2), _LAST] if fragments[1:] else [_WHOLE]
+    return b"".join(
+        _HEADER.pack(_checksum(kind, fragment), len(fragment), kind) + fragment
+        for kind, fragment in zip(kinds, fragments, strict=True)
+    )
+
+
+def _checksum(kind: int, fragment: bytes) -> int:
+    crc: int = google_crc32c.value(bytes([kind]) + fragment)
+    return ((crc >> 15 | crc << 17) + 0xA282EAD8) & 0xFFFFFFFF
