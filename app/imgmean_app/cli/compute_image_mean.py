@@ -1,0 +1,85 @@
+"""`compute_image_mean`: the arguments, log lines, file and exit status of Caffe's tool."""
+
+import os
+import sys
+from argparse import SUPPRESS, ArgumentParser, Namespace
+from collections.abc import Sequence
+from datetime import datetime
+from typing import NoReturn
+
+from imgmean.errors import ImgmeanError
+from imgmean.options import Options
+from imgmean_app.cli.process import compute_and_save, run_command
+
+_BACKENDS = ("lmdb", "leveldb")
+_LOG_EVERY = 10_000
+# Caffe's tools all take glog's flags. We always log to stderr, so these change nothing.
+_GLOG_SWITCHES = ("logtostderr", "alsologtostderr", "colorlogtostderr", "log_prefix")
+_GLOG_VALUES = ("log_dir", "stderrthreshold", "logbufsecs", "max_log_size", "v", "vmodule")
+
+
+class _Parser(ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(1, f"{self.format_usage()}{self.prog}: {message}\n")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = _parse(sys.argv[1:] if argv is None else argv)
+    return run_command("compute_image_mean", lambda: _run(arguments))
+
+
+def _parse(argv: Sequence[str]) -> Namespace:
+    parser = _Parser(
+        "compute_image_mean",
+        usage="%(prog)s [-backend=lmdb|leveldb] INPUT_DB [OUTPUT_FILE]",
+        description="Compute the mean image of an LMDB or a LevelDB. `imgmean compute` does more.",
+        allow_abbrev=False,
+    )
+    add = parser.add_argument
+    add("input_db", metavar="INPUT_DB", help="an LMDB or a LevelDB")
+    add("output_file", metavar="OUTPUT_FILE", nargs="?", help="the binaryproto to write")
+    add("old_backend", nargs="?", choices=_BACKENDS, metavar="BACKEND", help=SUPPRESS)
+    add("-backend", "--backend", choices=_BACKENDS, help="not needed: the contents tell")
+    quiet = os.environ.get("GLOG_minloglevel") or "0"  # noqa: SIM112
+    add("-minloglevel", "--minloglevel", type=int, default=quiet, help="above 0, log only errors")
+    for name in _GLOG_VALUES:
+        add(f"-{name}", f"--{name}", help=SUPPRESS)
+
+    def is_glog_switch(word: str) -> bool:
+        name = word.lstrip("-").removeprefix("no").partition("=")[0]
+        return word.startswith("-") and name in _GLOG_SWITCHES
+
+    return parser.parse_intermixed_args([word for word in argv if not is_glog_switch(word)])
+
+
+def _run(arguments: Namespace) -> None:
+    logged = 0
+
+    def log(message: str) -> None:
+        if arguments.minloglevel < 1:
+            line = sys._getframe(1).f_lineno
+            prefix = (
+                f"I{datetime.now():%m%d %H:%M:%S.%f} {os.getpid():5} compute_image_mean.py:{line}]"
+            )
+            print(prefix, message, file=sys.stderr)
+
+    def log_progress(done: int, total: int | None) -> None:
+        nonlocal logged
+        while logged + _LOG_EVERY <= done:
+            logged += _LOG_EVERY
+            log(f"Processed {logged} files.")
+
+    outputs = [] if arguments.output_file in (None, os.devnull) else [arguments.output_file]
+    log("Starting iteration")
+    try:
+        report = compute_and_save(arguments.input_db, outputs, Options(), on_progress=log_progress)
+    except ImgmeanError as error:
+        hint = "\nOptions go to: imgmean compute INPUT_DB OUTPUT_FILE" * (" --" in str(error))
+        raise ImgmeanError(f"{error}{hint}") from error
+    if report.count != logged:
+        log(f"Processed {report.count} files.")
+    if arguments.output_file:
+        log(f"Write to {arguments.output_file}")
+    log(f"Number of channels: {len(report.channel_mean)}")
+    for channel, mean in enumerate(report.channel_mean):
+        log(f"mean_value channel [{channel}]: {mean:.6g}")

@@ -1,0 +1,36 @@
+"""The `imgmean` command."""
+
+from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
+
+from imgmean import __version__
+from imgmean_app.cli import compute, serve
+from imgmean_app.cli.process import run_command
+
+_COMMANDS = {"compute": compute, "serve": serve}
+
+
+class _CommandParser(ArgumentParser):
+    """Lets options stand between a command's paths, which a subparser alone does not."""
+
+    _is_parsing = False
+
+    def parse_known_args(  # type: ignore[override]
+        self, args: Sequence[str] | None = None, namespace: Namespace | None = None
+    ) -> tuple[Namespace, list[str]]:
+        if self._is_parsing:
+            return super().parse_known_args(args, namespace or Namespace())
+        self._is_parsing = True
+        return self.parse_intermixed_args(args, namespace or Namespace()), []
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = ArgumentParser("imgmean", description="Exact, fast means of image datasets.")
+    parser.add_argument("--version", action="version", version=f"imgmean {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, parser_class=_CommandParser)
+    for name, module in _COMMANDS.items():
+        module.add_arguments(
+            commands.add_parser(name, help=module.__doc__, description=module.__doc__)
+        )
+    arguments = parser.parse_args(argv)
+    return run_command("imgmean", lambda: _COMMANDS[arguments.command].run(arguments))

@@ -1,0 +1,28 @@
+"""The library's options as command-line flags."""
+
+from argparse import ArgumentParser, Namespace
+from dataclasses import fields
+from typing import Any
+
+from imgmean.options import Options, choices
+
+_VALUES: dict[str, dict[str, Any]] = {
+    "resize": {"metavar": "HxW"},
+    "value_max": {"metavar": "WHITE", "type": float},
+}
+
+
+def add_option_flags(parser: ArgumentParser) -> None:
+    for option in fields(Options):
+        flag, description = f"--{option.name.replace('_', '-')}", option.metadata["description"]
+        if option.type is bool:
+            parser.add_argument(flag, action="store_true", help=description)
+            continue
+        if option.default:
+            description += f" (default: {option.default})"
+        value = _VALUES.get(option.name, {"choices": choices(option.type)})
+        parser.add_argument(flag, default=option.default, help=description, **value)
+
+
+def options_from(arguments: Namespace) -> Options:
+    return Options(**{option.name: getattr(arguments, option.name) for option in fields(Options)})

@@ -1,0 +1,54 @@
+"""What both commands do as a process: set up, end cleanly, and compute."""
+
+import os
+import signal
+import sys
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
+
+from imgmean.errors import ImgmeanError, InvalidOptionError
+from imgmean.options import Options
+from imgmean.processes import WORKER_ENVIRONMENT
+
+if TYPE_CHECKING:
+    from imgmean.engine import OnProgress
+    from imgmean.report import Report
+
+
+def run_command(name: str, command: Callable[[], None]) -> int:
+    """The exit status. An expected error is one message, with no traceback."""
+    os.environ.update(WORKER_ENVIRONMENT)
+    # As an exception, it stops the workers and removes their scratch files on its way out.
+    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        command()
+        sys.stdout.flush()
+    except ImgmeanError as error:
+        print(f"{name}: {error}", file=sys.stderr)
+        return 2 if isinstance(error, InvalidOptionError) else 1
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # for the flush at exit
+        return 128 + signal.SIGPIPE
+    return 0
+
+
+def compute_and_save(
+    source: str,
+    outputs: Sequence[str],
+    options: Options,
+    workers: int | None = None,
+    on_progress: "OnProgress" = lambda done, total: None,
+) -> "Report":
+    from imgmean import engine
+    from imgmean.outputs.destination import Destination
+    from imgmean.pool import Pool
+    from imgmean.sources import open_source
+
+    destinations = [Destination(name, options.overwrite) for name in outputs]
+    with Pool(workers, may_fork=True) as pool:
+        result = engine.run(open_source(source), options, pool, destinations, on_progress)
+    result.save(*outputs)
+    return result.report

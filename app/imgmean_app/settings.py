@@ -1,0 +1,81 @@
+"""The service's settings: from the command line, else from IMGMEAN_* variables."""
+
+import ipaddress
+import os
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+import platformdirs
+from pydantic import (
+    BeforeValidator,
+    DirectoryPath,
+    Field,
+    SecretStr,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from imgmean.errors import InvalidOptionError
+
+
+def _split_at(separator: str) -> BeforeValidator:
+    def split(value: object) -> object:
+        return list(filter(None, value.split(separator))) if isinstance(value, str) else value
+
+    return BeforeValidator(split)
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="IMGMEAN_", env_ignore_empty=True)
+
+    host: str = Field("127.0.0.1", min_length=1)
+    port: int = Field(8000, ge=0, le=65535)
+    root: Annotated[list[DirectoryPath], NoDecode, _split_at(os.pathsep)] = Field(
+        default_factory=lambda: [Path.cwd()], min_length=1
+    )
+    state: Path = Field(default_factory=lambda: platformdirs.user_state_path("imgmean"))
+    workers: int | None = Field(None, ge=1)
+    token: SecretStr | None = None
+    no_auth: bool = False
+    allow_host: Annotated[list[str], NoDecode, _split_at(",")] = []
+
+    @classmethod
+    def load(cls, **given: Any) -> Self:
+        try:
+            return cls(**{name: value for name, value in given.items() if value is not None})
+        except ValidationError as error:
+            problem = error.errors()[0]
+            cause = problem["msg"].removeprefix("Value error, ")
+            if problem["loc"]:
+                name = problem["loc"][0]
+                cause = f"{name}{'' if name == 'token' else ' ' + str(problem['input'])}: {cause}"
+            raise InvalidOptionError(f"{cause}.") from None
+
+    @field_validator("root")
+    @classmethod
+    def _resolve(cls, folders: list[Path]) -> list[Path]:
+        return [folder.resolve() for folder in folders]
+
+    @field_validator("token")
+    @classmethod
+    def _fit_for_a_header(cls, token: SecretStr | None) -> SecretStr | None:
+        if token and not all("!" <= char <= "~" for char in token.get_secret_value()):
+            raise ValueError("it must be printable ASCII, without spaces")
+        return token
+
+    @model_validator(mode="after")
+    def _safe(self) -> Self:
+        if self.no_auth and not self.is_loopback:
+            raise ValueError(f"--no-auth is allowed on loopback only, and {self.host} is not that")
+        if any(folder.is_relative_to(self.state.resolve()) for folder in self.root):
+            raise ValueError("the state folder cannot be, or hold, a root: name another --state")
+        return self
+
+    @property
+    def is_loopback(self) -> bool:
+        try:
+            return ipaddress.ip_address(self.host).is_loopback
+        except ValueError:
+            return self.host == "localhost"

@@ -1,0 +1,1 @@
+"""Durable jobs: their queue, their worker and their stored results."""
