@@ -71,7 +71,9 @@ def _of_one_state(source: Source[Any], scan_all: Callable[[], Totals]) -> tuple[
             if _is_still(source, fingerprint):
                 raise
         except BrokenExecutor as crash:
-            if _is_still(source, fingerprint) and not tries_left:
+            if _is_still(source, fingerprint):
+                if tries_left:
+                    continue  # it may have been killed by someone else
                 raise WorkerCrashedError(
                     f"{source.name}: a worker died each time that it read this.\nThe database may "
                     "be damaged, or memory may have run out: then try fewer --workers."

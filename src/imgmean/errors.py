@@ -91,4 +91,6 @@ class UndeclaredError(ImgmeanError):
 def printable(raw: bytes) -> str:
     """Bytes from a dataset as text that is safe to show on a terminal."""
     text = raw.decode(errors="backslashreplace")
+    if text.isprintable():
+        return text
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)

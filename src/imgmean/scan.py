@@ -78,7 +78,7 @@ class _Tally:
         if not self._fast_path:
             return False
         template, reducer = self._fast_path
-        if not (decoded := template.decode(chunk.values)):
+        if not (decoded := template.decode(chunk)):
             return False
         batches, labels = decoded
         for batch in batches:

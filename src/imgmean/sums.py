@@ -28,6 +28,11 @@ class Sums:
     def of(cls, images: int, pixel_sums: Array, squares: Array, origin: Array) -> "Sums":
         channel_sums = pixel_sums.sum(axis=(1, 2)).astype(origin.dtype)
         values = images * pixel_sums[0].size
+        if (
+            pixel_sums.dtype.kind == "i"
+            and -(2**31) <= pixel_sums.min() <= pixel_sums.max() < 2**31
+        ):
+            pixel_sums = pixel_sums.astype(np.int32)  # half as much to send; a merge widens it
         return cls(images, values, channel_sums, squares.astype(origin.dtype), origin, pixel_sums)
 
     def merge(self, other: "Sums") -> None:

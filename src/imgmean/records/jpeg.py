@@ -53,7 +53,10 @@ def _without_harmless_faults(data: bytes) -> bytes:
     """Mends what real files get wrong without losing a pixel, so that only damage still fails."""
     header, end, is_sequential = _START, len(_START), False
     for marker, start, end in _header_segments(data):  # drops any junk between them
-        header += data[start:end]
+        segment = data[start:end]
+        if segment[4:9] == b"JFIF\0":  # its version means nothing, and some writers get it wrong
+            segment = segment[:9] + b"\x01" + segment[10:]
+        header += segment
         is_sequential |= marker in _SEQUENTIAL_FRAMES
     if not is_sequential:  # a progressive file without its end may also lack whole scans
         return header + data[end:]

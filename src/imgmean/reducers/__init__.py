@@ -5,10 +5,13 @@ from typing import Protocol
 
 from imgmean.sums import Array, Sums
 
+# Images x channels x height x width, or a list of images that lie apart in memory.
+Batch = Array | list[Array]
+
 
 class Reducer(Protocol):
-    def add(self, batch: Array) -> None:
-        """Adds images x channels x height x width. The batch is only borrowed for the call."""
+    def add(self, batch: Batch) -> None:
+        """Adds the images. The batch is only borrowed for the call."""
 
     def finish(self) -> Sums:
         """The sums of all that was added. Call it once, last."""

@@ -12,8 +12,10 @@ from imgmean.errors import UnreadableSourceError
 Value = bytes | memoryview
 
 # A chunk is summed while it is still in the core's own cache.
-CHUNK_BYTES = 512 * 1024
+CHUNK_BYTES = 1024 * 1024
 CHUNK_RECORDS = 2048
+# Records from this size up are summed where they lie; smaller ones are copied side by side.
+LEND_FROM_BYTES = 32 * 1024
 
 Shard = TypeVar("Shard")
 
@@ -23,6 +25,7 @@ class Chunk:
     """Consecutive records. They are lent: use neither field after asking for the next chunk."""
 
     values: Sequence[Value]
+    sizes: set[int]  # the lengths that the values have
     keys: Callable[[], Sequence[bytes]]  # on demand: most chunks are summed without them
 
 

@@ -114,10 +114,10 @@ class LevelDbSource:
                 values.append(value)
                 size += len(value)
                 if size >= CHUNK_BYTES or len(keys) == CHUNK_RECORDS:
-                    yield Chunk(values, keys.copy)
+                    yield Chunk(values, set(map(len, values)), keys.copy)
                     keys, values, size = [], [], 0
             if keys:
-                yield Chunk(values, keys.copy)
+                yield Chunk(values, set(map(len, values)), keys.copy)
 
     @contextmanager
     def explaining(self, scratch: Path, files: list[Path]) -> Iterator[None]:
@@ -179,6 +179,9 @@ class LevelDbSource:
             table: existing(f"{table.number:06}.ldb", f"{table.number:06}.sst")
             for table in manifest.tables.values()
         }
+        for table, file in tables.items():
+            if file.stat().st_size < table.size:
+                raise FileFormatError(f"{file.name} is truncated")
         sequence = max(manifest.sequence, *(_parse(log, last_sequence) for log in logs))
         return _LiveFiles(tables, logs, sequence)
 
@@ -215,7 +218,7 @@ class LevelDbSnapshot:
 
     def _key_at(self, table: Table, offset: int) -> bytes:
         """A key about `offset` bytes into a table, by bisecting its index. No record is read."""
-        width = max(len(table.first_key), len(table.last_key))
+        width = max(len(table.first_key), len(table.last_key), 64)  # keys between may be longer
         low, high = (
             int.from_bytes(key.ljust(width, b"\0")) for key in (table.first_key, table.last_key)
         )

@@ -1,6 +1,5 @@
 """LMDB databases: a folder with a data.mdb, or a single file."""
 
-import os
 from bisect import bisect_left
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
@@ -14,10 +13,12 @@ import lmdb
 
 from imgmean.errors import DamagedDatabaseError, UnknownFormatError, printable
 from imgmean.roots import Roots
-from imgmean.sources.base import CHUNK_BYTES, CHUNK_RECORDS, Chunk, reading
+from imgmean.sources.base import CHUNK_BYTES, CHUNK_RECORDS, LEND_FROM_BYTES, Chunk, reading
 from imgmean.sources.lmdb_pages import LmdbPages, PageError, header_bytes
 
 _SUBDATABASE_BYTES = 48
+# Large values are only lent, so it costs no memory to spread a chunk's overhead over several.
+_MIN_CHUNK_RECORDS = CHUNK_BYTES // LEND_FROM_BYTES
 
 
 class KeyRange(NamedTuple):
@@ -67,7 +68,14 @@ class LmdbSource:
 
     def read(self, shard: KeyRange) -> Generator[Chunk]:
         start, stop = map(bytes.fromhex, shard)
-        with self._transaction() as transaction:
+        # Without a lock nothing is written. The fingerprint catches a concurrent commit.
+        with (
+            self._naming_damage(),
+            lmdb.open(
+                bytes(self.data_file), subdir=False, readonly=True, lock=False, max_dbs=1
+            ) as database,
+            database.begin(buffers=True) as transaction,
+        ):
             cursor = transaction.cursor()
             more = cursor.set_range(start) if start else cursor.first()
             count = 1
@@ -77,25 +85,36 @@ class LmdbSource:
                 # Past the end, `next` would start again from the first record.
                 more = bool(cursor.key()) and cursor.next()
                 if stop and (not more or bytes(cursor.key()) >= stop):
-                    del values[bisect_left(_keys(transaction, first_key, len(values)), stop) :]
+                    del values[bisect_left(self._keys(transaction, first_key, len(values)), stop) :]
                     more = False
                 if not values:
                     return
-                chunk = Chunk(values, partial(_keys, transaction, first_key, len(values)))
-                sizes = list(map(len, values))
+                sizes = set(map(len, values))
+                chunk = Chunk(
+                    values, sizes, partial(self._keys, transaction, first_key, len(values))
+                )
                 if _SUBDATABASE_BYTES in sizes:
-                    self._refuse_subdatabases(transaction, chunk)
+                    self._refuse_subdatabases(database, chunk)
                 yield chunk
-                count = min(CHUNK_BYTES * len(sizes) // (sum(sizes) + 1) + 1, CHUNK_RECORDS)
+                count = max(min(CHUNK_BYTES // (max(sizes) + 1), CHUNK_RECORDS), _MIN_CHUNK_RECORDS)
 
-    def _refuse_subdatabases(
-        self, transaction: "lmdb.Transaction[memoryview]", chunk: Chunk
-    ) -> None:
+    def _keys(
+        self, transaction: "lmdb.Transaction[memoryview]", first: bytes, count: int
+    ) -> list[bytes]:
+        with self._naming_damage():
+            cursor = transaction.cursor()
+            cursor.set_key(first)
+            keys = list(map(bytes, islice(cursor.iternext(values=False), count)))
+            if len(keys) < count or keys[0] != first:
+                raise PageError("its keys are out of order")
+            return keys
+
+    def _refuse_subdatabases(self, database: lmdb.Environment, chunk: Chunk) -> None:
         # A sub-database shows as a record that starts with a zero, which no protobuf does.
         names = [
             f'"{printable(key)}"'
             for key, value in zip(chunk.keys(), chunk.values, strict=True)
-            if len(value) == _SUBDATABASE_BYTES and not value[0] and _is_database(transaction, key)
+            if len(value) == _SUBDATABASE_BYTES and not value[0] and _is_database(database, key)
         ]
         if names:
             raise UnknownFormatError(
@@ -105,23 +124,14 @@ class LmdbSource:
 
     @contextmanager
     def pages(self) -> Iterator[LmdbPages]:
-        with reading(self.name), self.data_file.open("rb") as file:
-            try:
-                yield LmdbPages(file.fileno())
-            except PageError as error:
-                raise DamagedDatabaseError.of(self.name, error) from error
+        with reading(self.name), self.data_file.open("rb") as file, self._naming_damage():
+            yield LmdbPages(file.fileno())
 
     @contextmanager
-    def _transaction(self) -> Iterator["lmdb.Transaction[memoryview]"]:
-        file = os.fsencode(self.data_file)
+    def _naming_damage(self) -> Iterator[None]:
         try:
-            # Without a lock nothing is written. The fingerprint catches a concurrent commit.
-            with (
-                lmdb.open(file, subdir=False, readonly=True, lock=False, max_dbs=1) as env,
-                env.begin(buffers=True) as transaction,
-            ):
-                yield transaction
-        except lmdb.Error as error:
+            yield
+        except (lmdb.Error, PageError) as error:
             raise DamagedDatabaseError.of(self.name, error) from error
 
 
@@ -136,15 +146,10 @@ class LmdbSnapshot:
         return [KeyRange(*pair) for pair in pairwise(["", *cuts, ""])]
 
 
-def _keys(transaction: "lmdb.Transaction[memoryview]", first: bytes, count: int) -> list[bytes]:
-    cursor = transaction.cursor()
-    cursor.set_range(first)
-    return list(map(bytes, islice(cursor.iternext(values=False), count)))
-
-
-def _is_database(transaction: "lmdb.Transaction[memoryview]", key: bytes) -> bool:
+def _is_database(database: lmdb.Environment, key: bytes) -> bool:
     try:
-        transaction.env.open_db(key, txn=transaction, create=False)
+        with database.begin() as transaction:
+            database.open_db(key, txn=transaction, create=False)
     except (lmdb.IncompatibleError, lmdb.NotFoundError):
         return False
     except lmdb.DbsFullError:

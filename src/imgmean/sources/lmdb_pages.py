@@ -84,7 +84,7 @@ class LmdbPages:
         for level in self._levels(self._main):
             # The first node of a branch page has no key: its parent's, a level up, stands for it.
             keys = sorted({*keys, *(node.key for node in level)})
-            if len(keys) >= 16 * parts:
+            if len(keys) >= 4 * parts:
                 break
         return sorted({keys[len(keys) * part // parts] for part in range(1, parts) if keys} - {b""})
 

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from imgmean.errors import DeviceError
+from imgmean.reducers import Batch
 from imgmean.sums import Array, Sums, origin_of
 
 SLOTS = 2
@@ -74,11 +75,15 @@ class CudaReducer:
         self._origin = origin_of(like)
         self._ring.send("begin", like.shape, like.dtype, self._origin.astype(np.float64))
 
-    def add(self, batch: Array) -> None:
+    def add(self, batch: Batch) -> None:
         while len(batch):
             room = self._slots[self._slot][self._filled :]
             part, batch = batch[: len(room)], batch[len(room) :]
-            room[: len(part)] = part
+            if isinstance(part, list):
+                for place, image in enumerate(part):
+                    room[place] = image
+            else:
+                room[: len(part)] = part
             self._filled += len(part)
             if len(part) == len(room):
                 self._hand_over()
