@@ -1,0 +1,82 @@
+import numpy as np
+import psutil
+import pytest
+
+import imgmean
+from imgmean import engine
+from imgmean.errors import DeviceError
+from imgmean.options import Options
+from imgmean.pool import Pool
+from imgmean.reducers.cuda.card import open_cupy
+from imgmean.sources import open_source
+from tests.support import gpus
+from tests.support.programs import run
+from tests.support.records import noise, png, raw
+from tests.support.reference import assert_result, mean_file
+
+CUDA = Options(device="cuda")
+ANY_GPU = [gpus.open_numpy, pytest.param(open_cupy, marks=pytest.mark.gpu)]
+
+
+def test_auto_reports_the_device_that_it_took(dataset):
+    report = imgmean.compute(dataset).report
+    assert (report.options.device, report.device) == ("auto", "cpu")
+
+
+def test_cuda_without_a_gpu_is_an_error_with_the_install_command(dataset, tmp_path, monkeypatch):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+    done = run("imgmean", "compute", dataset, tmp_path / "mean", "--device", "cuda")
+    assert done.returncode == 1
+    assert done.stderr.startswith("imgmean: No usable GPU")
+    assert "pip install '.[cuda13]'" in done.stderr
+    assert not (tmp_path / "mean").exists()
+
+
+@pytest.mark.parametrize("open_gpu", ANY_GPU)
+@pytest.mark.parametrize("record", [raw, png])
+def test_many_readers_share_one_card(open_gpu, record, write, monkeypatch):
+    images = noise(700, 3, 128, 128)
+    source = open_source(write(map(record, images)))
+    with Pool(3, open_gpu=open_gpu) as pool:
+        for _ in range(2):  # the second run reuses the card and the rings
+            result = engine.run(source, CUDA, pool)
+            assert result.report.device == "cuda"
+            assert_result(result, images)
+
+
+@pytest.mark.parametrize(
+    ("open_gpu", "message"),
+    [(gpus.open_full, "GPU failed: out of memory"), (gpus.open_crashing, "GPU has died")],
+)
+def test_a_failing_gpu_is_a_clear_error_and_the_pool_works_on(open_gpu, message, dataset, images):
+    with Pool(1, open_gpu=open_gpu) as pool:
+        with pytest.raises(DeviceError, match=message):
+            engine.run(open_source(dataset), CUDA, pool)
+        assert_result(engine.run(open_source(dataset), Options(), pool), images)
+
+
+@pytest.mark.gpu
+def test_the_command_gives_the_cpus_bytes_on_a_gpu(dataset, images, tmp_path):
+    done = run("imgmean", "compute", dataset, tmp_path / "mean", "--device", "cuda")
+    assert (done.returncode, done.stderr) == (0, "")
+    assert "on cuda" in done.stdout
+    assert (tmp_path / "mean").read_bytes() == mean_file(images)
+
+
+@pytest.mark.gpu
+def test_floats_repeat_on_a_gpu_with_any_number_of_workers(write):
+    dataset = write([raw(image) for image in noise(30, 3, 32, 32, dtype=np.float32)] * 100)
+    one, three = (imgmean.compute(dataset, device="cuda", workers=count) for count in (1, 3))
+    assert (one.mean.tobytes(), one.channel_std) == (three.mean.tobytes(), three.channel_std)
+
+
+@pytest.mark.gpu
+def test_only_one_process_loads_cuda(write):
+    def loads_cuda(process):
+        return any("libcuda.so" in mapping.path for mapping in process.memory_maps())
+
+    source, others = open_source(write([png(noise(3, 64, 64))] * 999)), psutil.Process().children()
+    with Pool(4) as pool:
+        engine.run(source, CUDA, pool)
+        ours = [psutil.Process(), *set(psutil.Process().children()) - set(others)]
+        assert sum(map(loads_cuda, ours)) == 1

@@ -1,0 +1,21 @@
+import shutil
+
+import pytest
+
+from tests.support.programs import Service
+
+
+@pytest.fixture(scope="package")
+def service(tmp_path_factory, slow_dataset):
+    """One service for many tests. Its state lies inside its root, as it does for a root of ~."""
+    root = tmp_path_factory.mktemp("root")
+    shutil.copytree(slow_dataset, root / "slow")
+    with Service(root, root / "state") as running:
+        yield running
+
+
+@pytest.fixture
+def folder(service, tmp_path):
+    """A new folder inside the service's root. `tmp_path` itself is outside."""
+    (path := service.root / tmp_path.name).mkdir()
+    return path

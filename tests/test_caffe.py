@@ -1,0 +1,122 @@
+"""Real Caffe as the oracle: its tools write the datasets, and its file is the expected one."""
+
+import gzip
+import os
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+
+import imgmean
+from tests.support.databases import write_lmdb
+from tests.support.programs import Service, run
+from tests.support.records import noise, raw
+
+pytestmark = pytest.mark.caffe
+
+FASHION_MNIST = Path("/usr/share/datasets/fashion-mnist")  # Debian's dataset-fashion-mnist
+
+LOADS_A_MEAN = """
+import sys, caffe, numpy
+with open("net.prototxt", "w") as net:
+    net.write('''layer { name: "data" type: "Data" top: "data"
+                         data_param { source: "%s" backend: LMDB batch_size: 1 }
+                         transform_param { mean_file: "mean.binaryproto" } }''' % sys.argv[1])
+net = caffe.Net("net.prototxt", caffe.TEST)
+numpy.save("first.npy", net.forward()["data"][0])
+"""
+
+
+def caffe(tool, *arguments, **settings):
+    command = [Path(os.environ["CAFFE_BIN"], tool), *map(str, arguments)]
+    return subprocess.run(command, check=True, capture_output=True, text=True, **settings)
+
+
+@pytest.fixture(scope="module")
+def service(tmp_path_factory):
+    with Service(tmp_path_factory.getbasetemp(), tmp_path_factory.mktemp("state")) as running:
+        yield running
+
+
+@pytest.fixture
+def pictures(tmp_path):
+    """PNG files of many sizes, and their list."""
+    for index in range(60):
+        cv2.imwrite(str(tmp_path / f"{index}.png"), noise(20 + index, 90 - index, 3, seed=index))
+    (tmp_path / "list.txt").write_text("".join(f"{n}.png {n * 7}\n" for n in range(60)))
+    return f"{tmp_path}/", tmp_path / "list.txt"
+
+
+def assert_all_interfaces_give_caffes_file(dataset, backend, service):
+    files = {name: dataset.with_name(name) for name in ("python", "imgmean", "drop-in", "http")}
+    # We go first: Caffe rewrites a LevelDB when it opens it.
+    imgmean.compute(dataset).save(files["python"])
+    run("imgmean", "compute", dataset, files["imgmean"], check=True)
+    our_log = run("compute_image_mean", f"-backend={backend}", dataset, files["drop-in"]).stderr
+    files["http"].write_bytes(service.file(service.submit(dataset)).content)
+    ours = {name: file.read_bytes() for name, file in files.items()}
+
+    files["drop-in"].unlink()
+    its_log = caffe("compute_image_mean", f"-backend={backend}", dataset, files["drop-in"]).stderr
+    assert ours == dict.fromkeys(files, files["drop-in"].read_bytes())
+
+    our_lines, its_lines = (
+        re.findall(r"compute_image_mean\S+ (.*)", log) for log in (our_log, its_log)
+    )
+    its_lines = [line for line in its_lines if line != "Decoding Datum"]
+    for our_line, its_line in zip(our_lines, its_lines, strict=True):
+        (our_text, _, our_mean), (its_text, _, its_mean) = (
+            our_line.partition("]: "),
+            its_line.partition("]: "),
+        )
+        assert our_text == its_text
+        assert float(our_mean or 0) == pytest.approx(float(its_mean or 0), rel=2e-5)
+
+
+@pytest.mark.skipif(not FASHION_MNIST.exists(), reason="Fashion-MNIST is not installed")
+@pytest.mark.parametrize("backend", ["lmdb", "leveldb"])
+def test_fashion_mnist(backend, service, tmp_path):
+    inputs = [tmp_path / name for name in ("train-images-idx3-ubyte", "train-labels-idx1-ubyte")]
+    for file in inputs:
+        file.write_bytes(gzip.decompress((FASHION_MNIST / f"{file.name}.gz").read_bytes()))
+    caffe("convert_mnist_data", f"--backend={backend}", *inputs, dataset := tmp_path / "train")
+    assert_all_interfaces_give_caffes_file(dataset, backend, service)
+    report = imgmean.compute(dataset).report
+    assert report.channel_mean == [pytest.approx(72.94035223, abs=1e-8)]
+    assert report.labels == {str(label): 6000 for label in range(10)}
+    shutil.rmtree(dataset)  # as a LevelDB it takes 1.4 GB
+
+
+@pytest.mark.parametrize("backend", ["lmdb", "leveldb"])
+@pytest.mark.parametrize("form", ["", "-gray", "-encoded -encode_type=png"])
+def test_convert_imagesets_output(backend, form, pictures, service, tmp_path):
+    flags = f"-backend={backend} -resize_height=32 -resize_width=48 {form}".split()
+    caffe("convert_imageset", *flags, *pictures, tmp_path / "train")
+    assert_all_interfaces_give_caffes_file(tmp_path / "train", backend, service)
+
+
+def test_our_resize_is_convert_imagesets(pictures, tmp_path):
+    caffe("convert_imageset", "-encoded", *pictures, tmp_path / "as-is")
+    caffe(
+        "convert_imageset", "-resize_height=32", "-resize_width=48", *pictures, tmp_path / "resized"
+    )
+    caffe("compute_image_mean", tmp_path / "resized", tmp_path / "theirs")
+    imgmean.compute(tmp_path / "as-is", resize=(32, 48)).save(tmp_path / "ours")
+    assert (tmp_path / "ours").read_bytes() == (tmp_path / "theirs").read_bytes()
+
+
+def test_caffe_subtracts_our_file_as_a_mean_file(dataset, images, tmp_path):
+    imgmean.compute(dataset).save(tmp_path / "mean.binaryproto")
+    caffe("python", "-c", LOADS_A_MEAN, dataset, cwd=tmp_path)
+    expected = images[0] - images.mean(axis=0).astype(np.float32)
+    np.testing.assert_array_equal(np.load(tmp_path / "first.npy"), expected)
+
+
+def test_caffe_drifts_where_we_do_not(tmp_path):
+    dataset = write_lmdb(tmp_path / "train", [raw(np.full((1, 1, 1), 201, np.uint8))] * 1_281_167)
+    assert "channel [0]: 203.877\n" in caffe("compute_image_mean", dataset).stderr
+    assert "channel [0]: 201\n" in run("compute_image_mean", dataset).stderr
