@@ -56,7 +56,7 @@ def serve(settings: Settings, sample: Path | None) -> None:
                 f"\nFetch the mean of {sample}:",
                 f"  {curl} -f -o sample_mean.binaryproto {file}",
             ]
-        print(*lines, sep="\n", end="\n\n", flush=True)
+        print("\n".join(lines) + "\n\n", end="", flush=True)
         server.run([listener])
 
 

@@ -1,0 +1,31 @@
+import os
+from argparse import ArgumentParser
+from pathlib import Path
+
+import platformdirs
+
+from benchmarks import __doc__ as description
+from benchmarks.datasets import OTHER, STANDARD
+
+known = {dataset.name: dataset for dataset in STANDARD + OTHER}
+parser = ArgumentParser("python -m benchmarks", description=description)
+add = parser.add_argument
+add("--only", nargs="+", choices=known, default=list(known), help="which datasets (default: all)")
+add("--gpu", action="store_true", help="time device=cuda beside device=cpu instead")
+add("--caffe", type=Path, default=os.environ.get("CAFFE_BIN"), help="default: $CAFFE_BIN")
+add("--data", type=Path, default=platformdirs.user_cache_path("imgmean-benchmark"), help="18 GB")
+add("--scale", type=float, default=1, help="multiplies the number of records")
+add("--rounds", type=int, default=5)
+arguments = parser.parse_args()
+
+arguments.data.mkdir(parents=True, exist_ok=True)
+datasets = [known[name] for name in arguments.only]
+common = datasets, arguments.data.resolve(), arguments.scale, arguments.rounds
+if arguments.gpu:
+    from benchmarks import gpu
+
+    gpu.run(*common)
+else:
+    from benchmarks import cpu
+
+    cpu.run(*common, arguments.caffe)
