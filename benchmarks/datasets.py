@@ -78,7 +78,6 @@ STANDARD = [
     Dataset("float", 20_000, (3, 64, 64), floats),
     Dataset("leveldb", 10_000, (3, 256, 256), raw, backend="leveldb"),
 ]
-# Nothing was tuned on these.
 OTHER = [
     Dataset("mnist", 1_000_000, (1, 28, 28), raw, labels=10),
     Dataset("1080p", 500, (3, 1080, 1920), raw),

@@ -6,8 +6,6 @@ from concurrent.futures import BrokenExecutor
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from imgmean.errors import (
@@ -25,6 +23,7 @@ from imgmean.pool import Pool
 from imgmean.report import make_report
 from imgmean.result import Result
 from imgmean.scan import DECODE_COST, plan, scan
+from imgmean.scratch import scratch_folder, take_back
 from imgmean.sources.base import Source, shard_count
 from imgmean.totals import Totals
 
@@ -114,16 +113,16 @@ class _Attempt:
         def tick() -> None:
             self.on_progress(done, total)
 
-        with TemporaryDirectory(prefix="imgmean-", ignore_cleanup_errors=True) as scratch:
-            [work] = self.pool.map(partial(plan, self.source, self.options), [Path(scratch)], tick)
+        with scratch_folder() as scratch:
+            [work] = self.pool.map(partial(plan, self.source, self.options), [scratch], tick)
             for output in self.outputs:
                 output.check(self.source, size=work.first_shape and work.first_shape[1:])
             total = work.records
             tick()
-            scan_shard = partial(scan, self.source, self.options, new_reducer, one_size)
-            with closing(self.pool.map(scan_shard, work.shards, tick)) as shard_totals:
-                for finished, later in enumerate(shard_totals, 1):
-                    totals.merge(later)
+            scan_shard = partial(scan, self.source, self.options, new_reducer, one_size, scratch)
+            with closing(self.pool.map(scan_shard, work.shards, tick)) as files:
+                for finished, file in enumerate(files, 1):
+                    totals.merge(take_back(file))
                     if one_size:
                         totals.require_one_size()
                     done = totals.count + totals.skipped

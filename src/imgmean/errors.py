@@ -81,6 +81,10 @@ class OutputError(ImgmeanError):
 class ScratchError(ImgmeanError):
     code = "no_scratch_space"
 
+    @classmethod
+    def of(cls, cause: object) -> "ScratchError":
+        return cls(f"Cannot write scratch files: {cause}.\nSet TMPDIR to a folder with more room.")
+
 
 class UndeclaredError(ImgmeanError):
     """An export needs a fact that the dataset does not hold and no option gave."""

@@ -1,5 +1,6 @@
 """How worker processes are set up. A command imports this before NumPy, so it stays light."""
 
+import gc
 import os
 import signal
 import threading
@@ -19,8 +20,9 @@ def start_worker(parent: int) -> None:
 
     import imgmean.scan  # noqa: F401 (now, rather than in the first job)
 
+    gc.set_threshold(100_000)  # or the views of every chunk of small records start a collection
     cv2.setNumThreads(1)
-    cv2.ipp.setUseIPP(False)  # OpenCV's own sum of squares was measured at twice IPP's speed
+    cv2.ipp.setUseIPP(False)  # OpenCV's own sum of squares is the faster
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()

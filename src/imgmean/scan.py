@@ -14,6 +14,7 @@ from imgmean.records.datum_template import DatumTemplate
 from imgmean.records.image import Image
 from imgmean.reducers import NewReducer, Reducer
 from imgmean.reducers.cpu import channel_sums
+from imgmean.scratch import put_aside
 from imgmean.sources.base import Chunk, Source, Value, shard_count
 from imgmean.totals import Kind, SkippedRecord, Totals, Witness
 
@@ -44,14 +45,19 @@ def plan(source: Source[Any], options: Options, scratch: Path) -> Plan:
 
 
 def scan(
-    source: Source[Any], options: Options, new_reducer: NewReducer, one_size: bool, shard: Any
-) -> Totals:
-    """The totals of a shard. With `one_size`, images of a second size are an error."""
+    source: Source[Any],
+    options: Options,
+    new_reducer: NewReducer,
+    one_size: bool,
+    scratch: Path,
+    shard: Any,
+) -> Path:
+    """The file with a shard's totals. With `one_size`, images of a second size are an error."""
     tally = _Tally(Totals(source.name), options, new_reducer, one_size)
     with closing(source.read(shard)) as chunks:
         for chunk in chunks:
             tally.add(chunk)
-    return tally.finish()
+    return put_aside(tally.finish(), scratch)
 
 
 class _Tally:

@@ -23,17 +23,23 @@ class NumpyLane:
     def begin(self, shape, dtype, origin):
         self.dtype, wide = dtype, np.float64 if dtype.kind == "f" else np.int64
         self.origin = origin.astype(wide).reshape(-1, 1, 1)
-        self.sums, self.squares = np.zeros(shape, wide), np.zeros(shape[0], wide)
+        self.sums, self.channel_squares = np.zeros(shape, wide), np.zeros(shape[0], wide)
 
     def add(self, slot, images):
         time.sleep(0.001)  # a slow copy, so that refilling a slot too soon shows in the sums
         batch = np.ndarray((images, *self.sums.shape), self.dtype, self.slots[slot])
         batch = batch.astype(self.sums.dtype)
         self.sums += batch.sum(axis=0)
-        self.squares += ((batch - self.origin) ** 2).sum(axis=(0, 2, 3))
+        self.channel_squares += ((batch - self.origin) ** 2).sum(axis=(0, 2, 3))
 
-    def finish(self):
-        return self.sums, self.squares
+    def squares(self):
+        return self.channel_squares
+
+    def fetch_sums(self, start, count):
+        self.slots.ravel().view(self.sums.dtype)[:count] = self.sums.ravel()[start : start + count]
+
+    def end(self):
+        del self.sums
 
     def close(self):
         pass

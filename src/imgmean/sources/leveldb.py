@@ -130,10 +130,7 @@ class LevelDbSource:
             cause = error.args[0] if isinstance(error, LevelDbError) else str(error)
             cause = printable(cause) if isinstance(cause, bytes) else cause
             if isinstance(error, OSError) or re.search("No space|quota|too large", cause):
-                raise ScratchError(
-                    f"{self.name}: cannot write scratch files in {scratch.parent}: {cause}.\n"
-                    "Set TMPDIR to a folder with room for the database's .log files."
-                ) from error
+                raise ScratchError.of(cause) from error
             cause = re.sub(rf"{re.escape(str(scratch))}/\w+/", "", cause)
             raise DamagedDatabaseError.of(self.name, cause) from error
 

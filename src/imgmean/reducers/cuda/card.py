@@ -26,8 +26,14 @@ class Lane(Protocol):
     def add(self, slot: int, images: int) -> None:
         """Returns once the slot may be refilled; its images may not be summed yet."""
 
-    def finish(self) -> tuple[Array, Array]:
-        """The per-pixel sums and per-channel squares since `begin`."""
+    def squares(self) -> Array:
+        """Each channel's, since `begin`."""
+
+    def fetch_sums(self, start: int, count: int) -> None:
+        """Copies so many of the per-pixel sums to the start of the ring."""
+
+    def end(self) -> None:
+        """Frees what `begin` took."""
 
     def close(self) -> None: ...
 

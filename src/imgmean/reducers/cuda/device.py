@@ -76,10 +76,20 @@ class CupyLane:
         self._summed[slot].record(self._summing)
         self._copied.synchronize()
 
-    def finish(self) -> tuple[Array, Array]:
-        sums, squares = (total.get(self._summing) for total in (self._sums, self._squares))
+    def squares(self) -> Array:
+        by_warp: Array = self._squares.get(self._summing)
+        if by_warp.dtype.kind == "f":
+            return np.asarray(by_warp.sum(axis=1))
+        # A channel's total may pass 64 bits, so its halves are summed apart.
+        high, low = (half.sum(axis=1).astype(object) for half in np.divmod(by_warp, 1 << 32))
+        return np.asarray((high << 32) + low)
+
+    def fetch_sums(self, start: int, count: int) -> None:
+        part = self._sums.ravel()[start : start + count]
+        part.get(self._summing, out=self._host.ravel().view(part.dtype)[:count])
+
+    def end(self) -> None:
         del self._sums, self._squares
-        return sums, squares.sum(axis=1, dtype=object if squares.dtype.kind == "i" else None)
 
     def close(self) -> None:
         self._summing.synchronize()

@@ -7,14 +7,16 @@ from multiprocessing.connection import Client
 from multiprocessing.reduction import send_handle
 from typing import Any
 
+import loky
 import numpy as np
 
 from imgmean.errors import DeviceError
 from imgmean.reducers import Batch
-from imgmean.sums import Array, Sums, origin_of
+from imgmean.sums import Array, Sums, origin_of, wide_type
 
 SLOTS = 2
-SLOT_BYTES = 4 << 20
+# The card spends 0.1 ms on a slot, so large ones fill the bus. All rings together stay near 512 MiB.
+SLOT_BYTES = min(max(256 // loky.cpu_count(), 2), 16) << 20
 
 # Pinning memory takes milliseconds, so a process keeps the ring that it used last.
 _spare_ring: deque["_Ring"] = deque(maxlen=1)
@@ -94,10 +96,19 @@ class CudaReducer:
     def finish(self) -> Sums:
         if self._filled:
             self._hand_over()
-        self._ring.send("finish")
-        pixel_sums, squares = self._ring.wait_until(0)
+        self._ring.send("squares")
+        squares = self._ring.wait_until(0)
+        # The sums come back through the ring, far quicker than they would on the line.
+        window = self._ring.slots.ravel().view(wide_type(self._slots[0].dtype))
+        sums = np.empty(self._slots[0][0].size, window.dtype)
+        for start in range(0, sums.size, window.size):
+            part = sums[start : start + window.size]
+            self._ring.send("fetch_sums", start, part.size)
+            self._ring.wait_until(0)
+            part[:] = window[: part.size]
+        self._ring.send("end")
         _spare_ring.append(self._ring)
-        return Sums.of(self._images, pixel_sums, squares, self._origin)
+        return Sums.of(self._images, sums.reshape(self._slots[0][0].shape), squares, self._origin)
 
     def _hand_over(self) -> None:
         self._ring.send("add", self._slot, self._filled)
