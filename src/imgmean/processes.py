@@ -21,6 +21,8 @@ def start_worker(parent: int) -> None:
     import imgmean.scan  # noqa: F401 (now, rather than in the first job)
 
     gc.set_threshold(100_000)  # or the views of every chunk of small records start a collection
+    # Once it has freed a block this large, glibc reuses memory instead of faulting it in afresh.
+    bytes(30 << 20)
     cv2.setNumThreads(1)
     cv2.ipp.setUseIPP(False)  # OpenCV's own sum of squares is the faster
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle

@@ -1,5 +1,6 @@
 """A decoded record."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,7 +12,6 @@ from imgmean.errors import BadRecordError
 from imgmean.options import MAX_IMAGE_VALUES
 
 Pixels = NDArray[Any]
-Shape = tuple[int, int, int]
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ def shape_text(shape: tuple[int, ...]) -> str:
 
 def check_size(*shape: int) -> None:
     """Call before memory is taken for an image of this shape."""
-    if np.prod(shape, dtype=float) > MAX_IMAGE_VALUES:
+    if math.prod(shape) > MAX_IMAGE_VALUES:
         raise BadRecordError(
             f"is {shape_text(shape)}, over the limit of {MAX_IMAGE_VALUES:,} values an image"
         )

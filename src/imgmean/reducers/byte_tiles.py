@@ -25,30 +25,30 @@ class ByteTile:
 
     def __init__(self, sums: Array, squares: Array, pixels: slice, channels: slice) -> None:
         self._pixels, self._sums, self._squares = pixels, sums[pixels], squares[channels]
-        self._paired = len(self._sums) // 2 * 2
-        self._words, self._highs, self._scratch = (_counters(self._paired // 2) for _ in range(3))
+        size = len(self._sums)
+        self._words, self._word_sums, self._high_sums = (_words(-(-size // 2)) for _ in range(3))
+        self._bytes = self._words.view(np.uint8)[:size]
+        self._planes = self._bytes.reshape(len(self._squares), -1)
         self._held, self._held_squares = 0, np.zeros(len(self._squares))
 
     def add(self, batch: Batch) -> None:
         for image in batch:
-            values = image.ravel()[self._pixels]
-            # Squares first: they read memory at full speed, and leave the values in the cache.
-            self._held_squares += byte_squares(values.reshape(len(self._squares), -1))
-            if self._paired < len(values):
-                self._sums[-1] += values[-1]
-            words = values[: self._paired].view("<u2")
-            self._words += words
-            self._highs += np.right_shift(words, _ONE_BYTE, out=self._scratch)
+            # A copy is the quickest way to fetch from memory, and the rest then runs aligned.
+            self._bytes[:] = image.ravel()[self._pixels]
+            self._held_squares += byte_squares(self._planes)
+            self._word_sums += self._words
+            self._words >>= _ONE_BYTE
+            self._high_sums += self._words
             self._held += 1
             if self._held == _BYTES_IN_UINT16:
                 self.flush()
 
     def flush(self) -> None:
         if self._held:
-            self._sums[0 : self._paired : 2] += self._words - (self._highs << _ONE_BYTE)
-            self._sums[1 : self._paired : 2] += self._highs
+            self._sums[0::2] += self._word_sums - (self._high_sums << _ONE_BYTE)
+            self._sums[1::2] += self._high_sums[: len(self._sums) // 2]
             self._squares += as_integers(self._held_squares)
-            self._words[:] = self._highs[:] = self._held_squares[:] = self._held = 0
+            self._word_sums[:] = self._high_sums[:] = self._held_squares[:] = self._held = 0
 
 
 def byte_tiles(sums: Array, squares: Array) -> Iterator[ByteTile]:
@@ -75,7 +75,7 @@ def as_integers(squares: Array) -> Array:
     return np.asarray(np.rint(squares).astype(np.int64), object)
 
 
-def _counters(size: int) -> Array:
+def _words(size: int) -> Array:
     """Aligned, since vector code is slower across cache lines."""
     memory = np.zeros(2 * size + _CACHE_LINE, np.uint8)
     return np.ndarray(size, "<u2", memory, -memory.ctypes.data % _CACHE_LINE)

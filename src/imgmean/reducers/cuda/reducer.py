@@ -15,7 +15,7 @@ from imgmean.reducers import Batch
 from imgmean.sums import Array, Sums, origin_of, wide_type
 
 SLOTS = 2
-# The card spends 0.1 ms on a slot, so large ones fill the bus. All rings together stay near 512 MiB.
+# The card spends 0.1 ms on a slot, so large ones fill the bus. All rings stay near 512 MiB.
 SLOT_BYTES = min(max(256 // loky.cpu_count(), 2), 16) << 20
 
 # Pinning memory takes milliseconds, so a process keeps the ring that it used last.
