@@ -88,11 +88,11 @@ OTHER = [
 
 @cache
 def _canvas() -> np.ndarray:
-    """Noise with the 1/f spectrum of photographs, so that it compresses about as they do."""
+    """Noise with a photograph's falling spectrum. A 256x256 crop is a 28 kB JPEG, as theirs are."""
     random = np.random.default_rng(0)
     frequency = np.hypot(*np.meshgrid(np.fft.rfftfreq(_CANVAS), np.fft.fftfreq(_CANVAS)))
     spectrum = np.fft.rfft2(random.normal(size=(4, _CANVAS, _CANVAS)))
-    layers = np.fft.irfft2(spectrum / np.maximum(frequency, 1 / 256) ** 1.3)
+    layers = np.fft.irfft2(spectrum / np.maximum(frequency, 1 / 256) ** 1.55)
     layers /= layers.std()
     return (118 + 50 * layers[0] + 15 * layers[1:]).clip(0, 255).astype(np.uint8)
 

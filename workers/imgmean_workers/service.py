@@ -44,7 +44,9 @@ class JobService:
         """Raises at once if the paths are wrong. The same key gives the same job."""
         job = self._store.with_key(idempotency_key) if idempotency_key else None
         if not job:
-            open_request(request, self._roots)
+            source, outputs = open_request(request, self._roots)
+            for output in outputs:
+                output.check(source)
             job = self._store.add(request, bytes(self._roots.allowed[0]), idempotency_key)
         if job.request != request:
             raise KeyReusedError("This Idempotency-Key has been used for another request.")

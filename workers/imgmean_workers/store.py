@@ -52,7 +52,7 @@ _jobs = sa.Table(
     sa.Column("finished_at", sa.Float),
     sqlite_autoincrement=True,  # a cursor's number is never given out again
 )
-_JOB = TypeAdapter(Job)
+_JOB, _REPORT = TypeAdapter(Job), TypeAdapter(Report)
 
 
 class JobStore:
@@ -137,7 +137,7 @@ class JobStore:
         records = report.count + report.skipped
         update = _update_unfinished(job_id).values(
             status="succeeded",
-            result=asdict(report),
+            result=_REPORT.dump_python(report, mode="json"),
             done=records,
             total=records,
             finished_at=time.time(),

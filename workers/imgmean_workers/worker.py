@@ -38,10 +38,7 @@ class _Stopping(BaseException):
 def open_request(request: JobRequest, roots: Roots) -> tuple[Source[Any], list[Destination]]:
     """A request's dataset and output, both held to the roots."""
     outputs = [Destination(request.output, request.overwrite, roots)] if request.output else []
-    source = open_source(request.source, roots)
-    for output in outputs:
-        output.check(source)
-    return source, outputs
+    return open_source(request.source, roots), outputs
 
 
 class Worker:

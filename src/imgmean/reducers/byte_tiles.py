@@ -1,9 +1,11 @@
 """Sums of large 8-bit images, a tile at a time, so that the counters stay in the core's cache."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import Any
 
 import cv2
 import numpy as np
+from numpy.typing import ArrayLike
 
 from imgmean.reducers import Batch
 from imgmean.sums import Array
@@ -28,27 +30,29 @@ class ByteTile:
         size = len(self._sums)
         self._words, self._word_sums, self._high_sums = (_words(-(-size // 2)) for _ in range(3))
         self._bytes = self._words.view(np.uint8)[:size]
-        self._planes = self._bytes.reshape(len(self._squares), -1)
-        self._held, self._held_squares = 0, np.zeros(len(self._squares))
+        self._square = squarer(self._bytes.reshape(len(self._squares), -1))
+        self._held_squares: list[Any] = []  # of each image since the last flush
 
     def add(self, batch: Batch) -> None:
+        words, word_sums, high_sums = self._words, self._word_sums, self._high_sums
         for image in batch:
             # A copy is the quickest way to fetch from memory, and the rest then runs aligned.
             self._bytes[:] = image.ravel()[self._pixels]
-            self._held_squares += byte_squares(self._planes)
-            self._word_sums += self._words
-            self._words >>= _ONE_BYTE
-            self._high_sums += self._words
-            self._held += 1
-            if self._held == _BYTES_IN_UINT16:
+            self._held_squares.append(self._square())
+            word_sums += words
+            words >>= _ONE_BYTE
+            high_sums += words
+            if len(self._held_squares) == _BYTES_IN_UINT16:
                 self.flush()
 
     def flush(self) -> None:
-        if self._held:
-            self._sums[0::2] += self._word_sums - (self._high_sums << _ONE_BYTE)
-            self._sums[1::2] += self._high_sums[: len(self._sums) // 2]
-            self._squares += as_integers(self._held_squares)
-            self._word_sums[:] = self._high_sums[:] = self._held_squares[:] = self._held = 0
+        if self._held_squares:
+            self._word_sums -= self._high_sums << _ONE_BYTE
+            interleaved = cv2.merge([self._word_sums[np.newaxis], self._high_sums[np.newaxis]])
+            self._sums += interleaved.ravel()[: len(self._sums)]
+            self._squares += as_integers(np.sum(self._held_squares, axis=0))
+            self._word_sums[:] = self._high_sums[:] = 0
+            self._held_squares.clear()
 
 
 def byte_tiles(sums: Array, squares: Array) -> Iterator[ByteTile]:
@@ -62,16 +66,21 @@ def byte_tiles(sums: Array, squares: Array) -> Iterator[ByteTile]:
             yield ByteTile(sums, squares, pixels, slice(first, first + step))
 
 
-def byte_squares(channels: Array) -> Array:
-    """The sum of squares under each index of the first axis, as a float64."""
-    if channels.size < _FEW_PIXELS * len(channels):
+def squarer(channels: Array) -> Callable[[], ArrayLike]:
+    """What sums the squares of the bytes that are then under each index of the first axis."""
+    if channels.size >= _FEW_PIXELS * len(channels):
+        planes = list(channels)
+        return lambda: [cv2.norm(plane, cv2.NORM_L2SQR) for plane in planes]
+
+    def as_floats() -> ArrayLike:
         wide = channels.astype(np.float64, order="C").reshape(len(channels), -1)
         return np.asarray(np.vecdot(wide, wide))
-    return np.array([cv2.norm(channel, cv2.NORM_L2SQR) for channel in channels])
+
+    return as_floats
 
 
-def as_integers(squares: Array) -> Array:
-    """They are far below 2**53, but some builds square a root to get one: round, never truncate."""
+def as_integers(squares: ArrayLike) -> Array:
+    """Sums of squares are far below 2**53. Round them: some builds square a root."""
     return np.asarray(np.rint(squares).astype(np.int64), object)
 
 

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from imgmean.reducers import Batch
-from imgmean.reducers.byte_tiles import as_integers, byte_squares, byte_tiles
+from imgmean.reducers.byte_tiles import as_integers, byte_tiles, squarer
 from imgmean.sums import Array, Sums, origin_of, wide_type
 
 # Fewer are quicker to add one by one than to sum among themselves first.
@@ -64,7 +64,7 @@ def _squares(rows: Array, origin: Array) -> Array:
     """Each channel's sum of squared distances from `origin`, of 8-bit rows or of a wide copy."""
     planes = rows.reshape(len(rows), len(origin), -1)
     if rows.dtype == np.uint8:
-        return as_integers(byte_squares(planes.swapaxes(0, 1)))
+        return as_integers(squarer(planes.swapaxes(0, 1))())
     if rows.dtype.kind == "f":
         planes -= origin[:, np.newaxis]
     return np.asarray(np.vecdot(planes, planes).sum(axis=0), origin.dtype)
