@@ -1,5 +1,6 @@
 """The benchmark's datasets, generated from a seed."""
 
+import os
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import closing
@@ -29,7 +30,7 @@ class Dataset:
     backend: str = "lmdb"
 
     def build(self, folder: Path, scale: float) -> Path:
-        """Its path in `folder`. It is written on the first call."""
+        """Its path in `folder`. It is written on the first call, and cached on each."""
         count = round(self.records * scale)
         path = folder / f"{self.name}-{count}"
         if not path.exists():
@@ -39,6 +40,7 @@ class Dataset:
             write = _write_lmdb if self.backend == "lmdb" else _write_leveldb
             write(partial, self._items(count))
             partial.rename(path)
+        _read_afresh(path)
         return path
 
     def _items(self, count: int) -> Iterator[tuple[bytes, bytes]]:
@@ -84,6 +86,16 @@ OTHER = [
     Dataset("spectral", 10_000, (200, 32, 32), raw),
     Dataset("png", 5_000, (3, 256, 256), encoded_as(".png")),
 ]
+
+
+def _read_afresh(folder: Path) -> None:
+    """Fills the page cache as a training run does. A writer leaves it in smaller pieces."""
+    for path in folder.iterdir():
+        with path.open("rb", buffering=0) as file:
+            os.fsync(file.fileno())
+            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+            while file.read(1 << 20):
+                pass
 
 
 @cache

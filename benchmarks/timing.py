@@ -1,6 +1,5 @@
 """Measuring, and showing what was measured."""
 
-import os
 import platform
 import re
 import statistics
@@ -24,7 +23,6 @@ def timed(work: Callable[[], object]) -> Contender:
 
 def race(contenders: Mapping[str, Contender], rounds: int) -> dict[str, float]:
     """Median seconds. They take turns, so that noise hits all alike, after a round to warm up."""
-    os.sync()  # or writing back a new dataset would compete
     seconds = [{name: run() for name, run in contenders.items()} for _ in range(rounds + 1)]
     return {name: statistics.median(turn[name] for turn in seconds[1:]) for name in contenders}
 
