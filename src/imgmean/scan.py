@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from imgmean.errors import BadRecordError, printable
 from imgmean.options import Options
@@ -22,6 +23,7 @@ from imgmean.totals import Kind, SkippedRecord, Totals, Witness
 DECODE_COST = 64
 # Every shard sends back totals the size of a few images: give it far more than that to read.
 _MIN_IMAGES_A_SHARD = 64
+_BATCHES_A_COUNT = 256
 
 
 @dataclass(frozen=True)
@@ -68,6 +70,7 @@ class _Tally:
         self._new_reducer, self._one_size = new_reducer, one_size
         self._reducers: dict[Kind, Reducer] = {}
         self._fast_path: tuple[DatumTemplate, Reducer] | None = None
+        self._uncounted_labels: list[NDArray[np.int32]] = []
 
     def add(self, chunk: Chunk) -> None:
         if not self._add_all_at_once(chunk):
@@ -76,6 +79,7 @@ class _Tally:
         self._totals.bound_labels(slack=2)
 
     def finish(self) -> Totals:
+        self._count_labels()
         for kind, reducer in self._reducers.items():
             self._totals.add_sums(kind, reducer.finish())
         return self._totals
@@ -86,11 +90,18 @@ class _Tally:
         template, reducer = self._fast_path
         if not (decoded := template.decode(chunk)):
             return False
-        batches, labels = decoded
-        for batch in batches:
+        for batch, labels in decoded:
             reducer.add(batch)
-        self._totals.labels.update(labels)
+            self._uncounted_labels.append(labels)
+        if len(self._uncounted_labels) >= _BATCHES_A_COUNT:
+            self._count_labels()
         return True
+
+    def _count_labels(self) -> None:
+        if self._uncounted_labels:
+            labels, counts = np.unique(np.concatenate(self._uncounted_labels), return_counts=True)
+            self._totals.labels.update(dict(zip(labels.tolist(), counts.tolist(), strict=True)))
+            self._uncounted_labels.clear()
 
     def _add_record(self, key: str, value: Value) -> None:
         try:

@@ -119,6 +119,20 @@ def test_a_field_given_again_wins(suffix):
     assert_as_parsed(compute(values, plan), values)
 
 
+def test_a_record_of_zeros_is_bad(write, images):
+    values = list(map(raw, images))
+    result = imgmean.compute(write([*values, bytes(len(values[0]))]), on_error="skip")
+    assert_as_parsed(result, values)
+
+
+def test_labels_that_share_a_slot_are_told_apart():
+    labels = [1 << 21 | 5 << 14 | 1, 1 << 21 | 1 << 14 | 5] * 20
+    values = [raw(image, label) for image, label in zip(noise(40, 1, 2, 2), labels, strict=True)]
+    for chunk in (1, 2, 3):
+        plan = {"writer": "lmdb", "shards": 1, "chunk": chunk, "lend_from": 10**6}
+        assert_as_parsed(compute(values, plan), values)
+
+
 @pytest.mark.parametrize("dtype", [np.uint8, np.float32])
 @pytest.mark.parametrize("shape", [(3, 8, 8), (3, 110, 101)])
 def test_caffes_own_records_take_the_fast_path(dtype, shape, write):

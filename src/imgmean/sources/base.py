@@ -12,7 +12,7 @@ from imgmean.errors import UnreadableSourceError
 Value = bytes | memoryview
 
 # A chunk is summed while it is still in the core's own cache.
-CHUNK_BYTES = 768 * 1024
+CHUNK_BYTES = 1024 * 1024
 CHUNK_RECORDS = 2048
 # Records from this size up are summed where they lie; smaller ones are copied side by side.
 LEND_FROM_BYTES = 32 * 1024
