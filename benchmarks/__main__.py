@@ -15,7 +15,7 @@ add("--gpu", action="store_true", help="time device=cuda beside device=cpu inste
 add("--caffe", type=Path, default=os.environ.get("CAFFE_BIN"), help="default: $CAFFE_BIN")
 add("--data", type=Path, default=platformdirs.user_cache_path("imgmean-benchmark"), help="18 GB")
 add("--scale", type=float, default=1, help="multiplies the number of records")
-add("--rounds", type=int, default=5)
+add("--rounds", type=int, default=7)
 arguments = parser.parse_args()
 
 arguments.data.mkdir(parents=True, exist_ok=True)

@@ -14,6 +14,7 @@ from imgmean.errors import (
     DeviceError,
     EmptyDatasetError,
     ImgmeanError,
+    OutOfMemoryError,
     UnknownFormatError,
     WorkerCrashedError,
 )
@@ -54,6 +55,11 @@ def run(
     except DeviceError:
         pool.release_gpu()  # a fault spoils the context for good
         raise
+    except MemoryError as error:
+        raise OutOfMemoryError(
+            f"{source.name}: memory ran out. Every worker holds several images' worth of sums.\n"
+            "Pass fewer --workers, or --resize to a smaller size."
+        ) from error
     combined = totals.combine()
     seconds = time.perf_counter() - started
     report = make_report(totals, combined, source, fingerprint, options, device, seconds)
@@ -63,11 +69,13 @@ def run(
 def _of_one_state(source: Source[Any], scan_all: Callable[[], Totals]) -> tuple[Totals, str]:
     """Scans until the dataset has held still throughout. A write may cause any error or crash."""
     for tries_left in reversed(range(_TRIES)):
-        fingerprint = source.fingerprint()
+        fingerprint = None
         try:
+            fingerprint = source.fingerprint()
             totals = scan_all()
         except ImgmeanError:
-            if _is_still(source, fingerprint):
+            is_first_look = fingerprint is None and tries_left == _TRIES - 1
+            if is_first_look or _is_still(source, fingerprint):
                 raise
         except BrokenExecutor as crash:
             if _is_still(source, fingerprint):
@@ -81,13 +89,10 @@ def _of_one_state(source: Source[Any], scan_all: Callable[[], Totals]) -> tuple[
             if _is_still(source, fingerprint):
                 return totals, fingerprint
         time.sleep(_PAUSE_SECONDS * bool(tries_left))
-    raise DatasetChangingError(
-        f"{source.name}: the dataset is being written; it changed during each of {_TRIES} tries.\n"
-        "Run again when the writer has finished."
-    )
+    raise DatasetChangingError.of(source.name)
 
 
-def _is_still(source: Source[Any], fingerprint: str) -> bool:
+def _is_still(source: Source[Any], fingerprint: str | None) -> bool:
     try:
         return source.fingerprint() == fingerprint
     except ImgmeanError:

@@ -65,6 +65,13 @@ class MixedPixelsError(ImgmeanError):
 class DatasetChangingError(ImgmeanError):
     code = "dataset_changing"
 
+    @classmethod
+    def of(cls, name: str) -> "DatasetChangingError":
+        return cls(
+            f"{name}: the dataset is being written: it changed during every try.\n"
+            "Run again when the writer has finished."
+        )
+
 
 class DeviceError(ImgmeanError):
     code = "device_error"
@@ -72,6 +79,10 @@ class DeviceError(ImgmeanError):
 
 class WorkerCrashedError(ImgmeanError):
     code = "worker_crashed"
+
+
+class OutOfMemoryError(ImgmeanError):
+    code = "out_of_memory"
 
 
 class OutputError(ImgmeanError):

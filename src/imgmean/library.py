@@ -60,7 +60,9 @@ def _warm_pool(workers: int | None) -> Iterator[Pool]:
     finally:
         timer = threading.Timer(_KEEP_WARM_SECONDS, _retire, [pool.workers])
         timer.daemon = True
-        if _idle.setdefault(pool.workers, (pool, timer))[0] is pool:
+        # A child process waits for its own children before it exits, so there none may linger.
+        may_linger = multiprocessing.parent_process() is None
+        if may_linger and _idle.setdefault(pool.workers, (pool, timer))[0] is pool:
             timer.start()
         else:
             pool.close()

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field, fields
 from numbers import Integral, Real
 from typing import Any, Literal, get_args, get_origin
@@ -72,7 +73,7 @@ def parse_size(size: object) -> tuple[int, int]:
     """Height and width from "HxW" or a pair."""
     if isinstance(size, str) and (match := re.fullmatch(r"(\d{1,9})[xX](\d{1,9})", size)):
         size = int(match[1]), int(match[2])
-    match size:
+    match list(size) if isinstance(size, Iterable) else size:
         case [Integral() as first, Integral() as second] if min(int(first), int(second)) > 0:
             height, width = int(first), int(second)
         case _:

@@ -9,6 +9,7 @@ from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import BrokenExecutor, Future, wait
 from functools import partial
 from itertools import islice
+from numbers import Integral
 from typing import Any, Self, TypeVar
 
 import loky
@@ -35,9 +36,9 @@ class Pool:
     def __init__(
         self, workers: int | None = None, *, may_fork: bool = False, open_gpu: OpenGpu = open_cupy
     ) -> None:
-        if workers is not None and not (isinstance(workers, int) and workers >= 0):
+        if workers is not None and not (isinstance(workers, Integral) and workers >= 0):
             raise InvalidOptionError(f"workers must be a whole number from 0 up, not {workers!r}.")
-        self.workers: int = loky.cpu_count() if workers is None else workers
+        self.workers: int = loky.cpu_count() if workers is None else int(workers)
         self._may_fork, self._open_gpu = may_fork, open_gpu
         self._executor: Any = None
         self._running = 0

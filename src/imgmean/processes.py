@@ -3,14 +3,18 @@
 import gc
 import os
 import signal
+import sys
 import threading
 import time
+from contextlib import suppress
+
+from imgmean.options import MAX_IMAGE_VALUES
 
 # Read when Python, NumPy, OpenCV and loky load.
 WORKER_ENVIRONMENT = {
     "OPENBLAS_NUM_THREADS": "1",  # one worker a core
-    "OPENCV_LOG_LEVEL": "SILENT",  # a bad image gets our error, with its key
-    "PYTHONFAULTHANDLER": os.environ.get("PYTHONFAULTHANDLER", ""),  # a crash gets ours too
+    "OPENCV_IO_MAX_IMAGE_PIXELS": str(MAX_IMAGE_VALUES),
+    "PYTHONFAULTHANDLER": os.environ.get("PYTHONFAULTHANDLER", ""),  # a crash gets our error
     "LOKY_MAX_MEMORY_LEAK_SIZE": str(2**62),  # the totals of large images are no leak
 }
 
@@ -25,6 +29,10 @@ def start_worker(parent: int) -> None:
     bytes(30 << 20)
     cv2.setNumThreads(1)
     cv2.ipp.setUseIPP(False)  # OpenCV's own sum of squares is the faster
+    # Decoders print warnings for each image, without its key. Python's own output stays.
+    with suppress(OSError), open(os.devnull, "w") as nowhere:
+        sys.stderr = os.fdopen(os.dup(2), "w", buffering=1)
+        os.dup2(nowhere.fileno(), 2)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()

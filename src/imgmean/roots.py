@@ -21,8 +21,13 @@ class Roots:
         """The real path, if it is allowed. A refusal does not tell whether the path exists."""
         try:
             real = Path(os.path.realpath(self.base / path))
-        except ValueError as error:
-            raise ForbiddenPathError(f"{os.fspath(path)!r} is not a valid path.") from error
+        except (ValueError, OSError) as error:
+            raise ForbiddenPathError(
+                f"{os.fspath(path)!r} is not a valid path: {error}."
+            ) from error
+        # At a loop, realpath gives up and leaves the links that follow unresolved.
+        if os.path.realpath(real) != str(real):
+            raise ForbiddenPathError(f"{path}: this leads through a loop of symlinks.")
         if self.private and real.is_relative_to(self.private):
             raise ForbiddenPathError(f"{path}: the service's own state is off limits.")
         if self.allowed and not any(map(real.is_relative_to, self.allowed)):

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from imgmean.errors import BadRecordError, printable
+from imgmean.errors import BadRecordError, DamagedDatabaseError, printable
 from imgmean.options import Options
 from imgmean.records.datum import decode_datum
 from imgmean.records.datum_template import DatumTemplate
@@ -24,6 +24,8 @@ DECODE_COST = 64
 # Every shard sends back totals the size of a few images: give it far more than that to read.
 _MIN_IMAGES_A_SHARD = 64
 _BATCHES_A_COUNT = 256
+# A lost disk sector, at either end of a bad record. LMDB has no checksum to tell of it.
+_WIPED = bytes(512)
 
 
 @dataclass(frozen=True)
@@ -107,6 +109,9 @@ class _Tally:
         try:
             image = decode_datum(value, self._options)
         except BadRecordError as error:
+            if _WIPED in (value[: len(_WIPED)], value[-len(_WIPED) :]):
+                cause = f'record "{key}" is overwritten with zeros'
+                raise DamagedDatabaseError.of(self._totals.source, cause) from error
             if self._options.on_error == "fail":
                 raise BadRecordError(
                     f'{self._totals.source}: record "{key}" {error}.\n'

@@ -28,6 +28,12 @@ def damaged_leveldb(path):
     overwrite(table, 90_000, b"damage")
 
 
+def heed_signals():
+    """Tests that run in the background inherit these as ignored."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)
+
+
 def lmdb_with(record):
     return lambda path: write_lmdb(path, [*RECORDS, record])
 
@@ -121,11 +127,15 @@ def test_a_terminal_gets_a_progress_bar(dataset):
     assert b"20 records" in shown
 
 
-@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL], ids=str)
+@pytest.mark.parametrize(
+    "how", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL], ids=str
+)
 def test_a_signal_leaves_no_worker_and_no_file(how, slow_dataset, tmp_path):
     command = [BIN / "imgmean", "compute", slow_dataset, tmp_path / "mean", "--workers=1"]
     environment = {**os.environ, "TMPDIR": str(tmp_path)}
-    with subprocess.Popen(command, stderr=subprocess.PIPE, env=environment) as process:
+    with subprocess.Popen(
+        command, stderr=subprocess.PIPE, env=environment, preexec_fn=heed_signals
+    ) as process:
         eventually(lambda: list(tmp_path.glob("imgmean-*")))
         workers = psutil.Process(process.pid).children()
         process.send_signal(how)

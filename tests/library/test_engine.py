@@ -118,3 +118,8 @@ def test_no_scratch_file_is_left(images, tmp_path, monkeypatch):
     imgmean.compute(dataset, progress=lambda *_: seen.extend(scratch.iterdir()))
     assert seen
     assert not list(scratch.iterdir())
+
+
+def test_a_dataset_that_is_deleted_during_the_scan_is_being_written(dataset):
+    with pytest.raises(errors.DatasetChangingError):
+        imgmean.compute(dataset, progress=at_each_start(lambda: shutil.rmtree(dataset, True)))

@@ -155,3 +155,11 @@ def test_a_custom_key_order_is_refused(tmp_path):
     order = {"comparator": lambda a, b: (a < b) - (a > b), "comparator_name": b"backwards"}
     with pytest.raises(errors.UnknownFormatError, match='sorted by "backwards"'):
         imgmean.compute(write_leveldb(tmp_path / "train", [raw(IMAGES[0])], **order))
+
+
+def test_a_log_that_is_being_written_is_not_called_damaged(one_log, monkeypatch):
+    log, fingerprint = only(one_log, "*.log"), open_source(one_log).fingerprint()
+    whole = log.read_bytes()
+    os.truncate(log, len(whole) - 9)
+    monkeypatch.setattr(time, "sleep", lambda seconds: log.write_bytes(whole))
+    assert open_source(one_log).fingerprint() == fingerprint

@@ -109,3 +109,11 @@ def test_keys_that_do_not_sort_as_bytes(tmp_path):
 def test_a_database_that_this_process_has_open(dataset, images):
     with lmdb.open(str(dataset)):
         assert_result(imgmean.compute(dataset), images)
+    with lmdb.open(str(dataset)), pytest.raises(errors.UnreadableSourceError, match="already open"):
+        imgmean.compute(dataset, workers=0)
+
+
+def test_zeroed_pages_of_records_are_never_skipped(data_file):
+    overwrite(data_file, data_file.read_bytes().index(IMAGES[30].tobytes()) + 99, bytes(2 * PAGE))
+    with pytest.raises(errors.DamagedDatabaseError):
+        imgmean.compute(data_file, on_error="skip")

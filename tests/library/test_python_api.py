@@ -1,7 +1,9 @@
 import multiprocessing
-from concurrent.futures import ThreadPoolExecutor
+import os
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
 import numpy as np
+import psutil
 import pytest
 
 import imgmean
@@ -106,3 +108,15 @@ def test_the_range_of_floats_is_asked_for_and_never_guessed(write):
 def test_a_bad_option_is_named(option, dataset):
     with pytest.raises(errors.InvalidOptionError, match=next(iter(option))):
         imgmean.compute(dataset, **option)
+
+
+def test_a_child_process_that_computes_leaves_no_worker_to_wait_for(dataset):
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        assert pool.submit(count_of, dataset).result() == 20
+        child = psutil.Process(pool.submit(os.getpid).result())
+        assert not [each for each in child.children() if "popen_loky" in str(each.cmdline())]
+
+
+def test_numpy_values_serve_as_options(dataset):
+    result = imgmean.compute(dataset, workers=np.int64(0), resize=np.array([4, 2]))
+    assert result.report.shape == [3, 4, 2]

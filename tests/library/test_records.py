@@ -34,6 +34,12 @@ def inserted(file, before, junk):
     return file.replace(before, junk + before, 1)
 
 
+def sampled(name, luma):
+    file = image_file(".jpg", PHOTO[:, :64, :64], cv2.IMWRITE_JPEG_SAMPLING_FACTOR, SAMPLINGS[name])
+    place = file.index(b"\xff\xc0") + 11
+    return file[:place] + bytes([luma]) + file[place + 1 :]
+
+
 FILES = {
     **{
         name: image_file(".jpg", PHOTO, cv2.IMWRITE_JPEG_SAMPLING_FACTOR, factors)
@@ -41,6 +47,8 @@ FILES = {
     },
     **{f"exif-{turn}": with_orientation(turn, "<>"[turn % 2]) for turn in range(10)},
     "grey": image_file(".jpg", PHOTO[:1]),
+    # The same blocks as 4:1:1 has, as a turn by 90 degrees lays them out.
+    "441": sampled("411", 0x14),
     "progressive": PROGRESSIVE,
     "restarts": image_file(".jpg", PHOTO, cv2.IMWRITE_JPEG_RST_INTERVAL, 2),
 }
@@ -49,6 +57,9 @@ HARMLESS = {
     "no end marker": JPEG[:-2],
     "bytes after the end": JPEG + b"\0\0trailer",
     "zeros in the scan header": JPEG.replace(b"\x11\x00\x3f\x00", b"\x11\x00\x00\x00", 1),
+    "zeros before the end marker": JPEG[:-2] + bytes(99) + JPEG[-2:],
+    "half a colour profile": inserted(JPEG, b"\xff\xdb", b"\xff\xe2\x00\x11ICC_PROFILE\0\x01\x02x"),
+    "a wrong Adobe transform": JPEG[:2] + b"\xff\xee\x00\x0eAdobe\0d\0\0\0\0\x02" + JPEG[20:],
     "an unknown JFIF version": JPEG.replace(b"JFIF\0\x01", b"JFIF\0\x07", 1),
 }
 BAD = {

@@ -10,7 +10,7 @@ def service(tmp_path_factory, slow_dataset):
     """One service for many tests. Its state lies inside its root, as it does for a root of ~."""
     root = tmp_path_factory.mktemp("root")
     shutil.copytree(slow_dataset, root / "slow")
-    with Service(root, root / "state") as running:
+    with Service(root, root / "state", "--workers", "2") as running:
         yield running
 
 

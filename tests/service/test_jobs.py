@@ -45,8 +45,9 @@ def test_from_a_path_to_its_files(service, folder, images):
     assert_problem(service.file(job, "mean.txt"), 404, "not_found")
 
 
-def test_options_reach_the_computation(service, source):
-    result = service.submit(source, resize=[2, 3], channel_order="rgb", cache=False)["result"]
+@pytest.mark.parametrize("size", [[2, 3], "2x3"], ids=str)
+def test_options_reach_the_computation(service, source, size):
+    result = service.submit(source, resize=size, channel_order="rgb", cache=False)["result"]
     assert (result["shape"], result["channel_order"]) == ([3, 2, 3], "rgb")
 
 

@@ -21,7 +21,7 @@ def test_a_restart_keeps_old_jobs_and_finishes_the_others(
     how, slow_dataset, dataset, images, tmp_path
 ):
     shutil.copytree(slow_dataset, tmp_path / "slow")
-    with Service(tmp_path, tmp_path / "state") as service:
+    with Service(tmp_path, tmp_path / "state", "--workers", "1") as service:
         finished = service.submit("train")
         running, queued = (
             service.submit("slow", wait=0),

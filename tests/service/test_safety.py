@@ -95,6 +95,15 @@ def test_no_output_outside_the_roots_is_written(service, folder, tmp_path):
         assert_problem(post(service, source="slow", output=output), 403, "forbidden_path")
 
 
+def test_a_loop_of_links_hides_no_way_out(service, folder, dataset, tmp_path):
+    for name, target in {"loop": "loop", "out": tmp_path, "state": service.state}.items():
+        (folder / name).symlink_to(target)
+    through = f"{folder}/loop/.."
+    assert_problem(post(service, source=f"{through}/out/train/data.mdb"), 403, "forbidden_path")
+    for output in (f"{through}/out/mean", f"{through}/state/mean"):
+        assert_problem(post(service, source="slow", output=output), 403, "forbidden_path")
+
+
 def test_paths_are_checked_again_when_a_job_runs(service, folder, dataset, images, tmp_path):
     source = write_lmdb(folder / "train", map(raw, images))
     (folder / "out").mkdir()

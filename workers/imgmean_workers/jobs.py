@@ -4,10 +4,10 @@ from dataclasses import dataclass, field, fields
 from datetime import datetime
 from typing import Annotated, Literal
 
-from pydantic import ConfigDict, StringConstraints
+from pydantic import ConfigDict, StringConstraints, field_validator
 
 from imgmean.errors import ImgmeanError
-from imgmean.options import Options
+from imgmean.options import Options, parse_size
 from imgmean.report import Report
 
 Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
@@ -25,6 +25,12 @@ class JobRequest(Options):
         default=None, metadata={"description": "a file to write there; its ending picks the format"}
     )
     cache: bool = field(default=True, metadata={"description": "false: read every record afresh"})
+
+    @field_validator("resize", mode="before")
+    @classmethod
+    def _also_as_text(cls, size: object) -> object:
+        """As error messages spell it."""
+        return parse_size(size) if isinstance(size, str) else size
 
     def options(self) -> Options:
         return Options(**{option.name: getattr(self, option.name) for option in fields(Options)})

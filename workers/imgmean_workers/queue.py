@@ -45,7 +45,9 @@ class JobQueue:
         DBOS.wake_queue(_QUEUE)
 
     def forget(self, job_id: str) -> None:
-        DBOS.delete_workflow(job_id)
+        # A cancelled job's run may still be winding down, and needs its row to end.
+        if (run := DBOS.get_workflow_status(job_id)) and run.status != "PENDING":
+            DBOS.delete_workflow(job_id)
 
     def close(self) -> None:
         DBOS.destroy(destroy_registry=True)

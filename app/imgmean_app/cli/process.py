@@ -19,7 +19,10 @@ def run_command(name: str, command: Callable[[], None]) -> int:
     """The exit status. An expected error is one message, with no traceback."""
     os.environ.update(WORKER_ENVIRONMENT)
     # As an exception, it stops the workers and removes their scratch files on its way out.
-    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+    for stop in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(stop) == signal.SIG_DFL:  # nohup stays in force
+            signal.signal(stop, lambda number, frame: sys.exit(128 + number))
+    sys.stdout = sys.stdout or open(os.devnull, "w")  # noqa: SIM115 (the shell has closed it)
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         command()
@@ -29,9 +32,12 @@ def run_command(name: str, command: Callable[[], None]) -> int:
         return 2 if isinstance(error, InvalidOptionError) else 1
     except KeyboardInterrupt:
         return 128 + signal.SIGINT
-    except BrokenPipeError:
+    except OSError as error:  # such as a full disk under stdout
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # for the flush at exit
-        return 128 + signal.SIGPIPE
+        if isinstance(error, BrokenPipeError):
+            return 128 + signal.SIGPIPE
+        print(f"{name}: {error}", file=sys.stderr)
+        return 1
     return 0
 
 

@@ -45,6 +45,8 @@ class Destination:
                 problem = "it is a folder or a device.\nName a file"
             elif not os.access(path.parent, os.W_OK | os.X_OK):
                 problem = f"the folder {path.parent} is not writable.\nName another"
+            elif path.exists() and not self.overwrite and not os.access(path, os.W_OK):
+                problem = "a write-protected file is there.\nName another, or pass --overwrite"
             elif path.exists() and not self.overwrite and not is_replaceable(path, channels, size):
                 problem = (
                     "a file is there that is not a report or a mean like this one.\n"

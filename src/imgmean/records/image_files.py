@@ -17,8 +17,8 @@ _PNG = b"\x89PNG\r\n\x1a\n"
 
 def decode_image_file(data: bytes, color: Color) -> Pixels:
     """Height x width for grey, else height x width x channels in BGR or BGRA order."""
-    if data.startswith(_JPEG):
-        return decode_jpeg(data, color)
+    if data.startswith(_JPEG) and (decoded := decode_jpeg(data, color)) is not None:
+        return decoded
     if data.startswith(_PNG) and len(data) >= 24:
         width, height = struct.unpack_from(">II", data, 16)
         check_size(height, width)
@@ -27,10 +27,9 @@ def decode_image_file(data: bytes, color: Color) -> Pixels:
     except cv2.error:
         pixels = None
     if pixels is None:
-        raise BadRecordError(
-            "is a truncated or damaged PNG"
-            if data.startswith(_PNG)
-            else f"is not a readable image file (it starts {data[:8].hex(' ')})"
-        )
+        for name, magic in (("JPEG", _JPEG), ("PNG", _PNG)):
+            if data.startswith(magic):
+                raise BadRecordError(f"is a truncated or damaged {name}")
+        raise BadRecordError(f"is not a readable image file (it starts {data[:8].hex(' ')})")
     check_size(*pixels.shape[2:], *pixels.shape[:2])
     return pixels

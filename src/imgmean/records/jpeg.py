@@ -13,19 +13,22 @@ from imgmean.records.image import Pixels, check_size
 
 _MARKER = re.compile(rb"\xff[^\x00\x01\xd0-\xd9\xff]")  # of a segment that has a length
 _START, _END = b"\xff\xd8", b"\xff\xd9"
-_SEQUENTIAL_FRAMES = (0xC0, 0xC1)
-_SCAN, _APP1 = 0xDA, 0xE1
+_FRAMES = (0xC0, 0xC1, 0xC2)
+_PROGRESSIVE_FRAME, _SCAN, _APP1, _COLOR_PROFILE = 0xC2, 0xDA, 0xE1, 0xE2
 _ORIENTATION_TAG = 0x0112
 
 
-def decode_jpeg(data: bytes, color: Color) -> Pixels:
+def decode_jpeg(data: bytes, color: Color) -> Pixels | None:
+    """None if its chroma sampling is one of the rare kinds that only OpenCV decodes."""
     try:
-        pixels = _decode_strictly(data, color)
-    except ValueError as error:
         try:
-            pixels = _decode_strictly(_without_harmless_faults(data), color)
+            pixels = _decode_strictly(data, color)
         except ValueError:
-            raise BadRecordError(f"is a truncated or damaged JPEG ({error})") from error
+            pixels = _decode_strictly(_without_harmless_faults(data), color)
+    except (KeyError, ValueError) as error:
+        if isinstance(error, KeyError) or "subsampling" in str(error):
+            return None
+        raise BadRecordError(f"is a truncated or damaged JPEG ({error})") from error
     # As in OpenCV, an image that is read as it is stored ignores EXIF.
     return pixels if color == "native" else _upright(pixels, _orientation(data))
 
@@ -51,17 +54,23 @@ def _header_segments(data: bytes) -> Iterator[tuple[int, int, int]]:
 
 def _without_harmless_faults(data: bytes) -> bytes:
     """Mends what real files get wrong without losing a pixel, so that only damage still fails."""
-    header, end, is_sequential = _START, len(_START), False
-    for marker, start, end in _header_segments(data):  # drops any junk between them
+    segments = list(_header_segments(data))  # without any junk between them
+    frames = {marker: data[start:end] for marker, start, end in segments if marker in _FRAMES}
+    has_four_channels = any(frame[9:10] == b"\x04" for frame in frames.values())
+    header, end = _START, len(_START)
+    for marker, start, end in segments:
         segment = data[start:end]
-        if segment[4:9] == b"JFIF\0":  # its version means nothing, and some writers get it wrong
+        if segment[4:9] == b"JFIF\0":  # its version means nothing
             segment = segment[:9] + b"\x01" + segment[10:]
-        header += segment
-        is_sequential |= marker in _SEQUENTIAL_FRAMES
-    if not is_sequential:  # a progressive file without its end may also lack whole scans
+        elif segment[4:9] == b"Adobe" and any(segment[15:16]):  # a colour transform, of any code
+            segment = segment[:15] + (b"\x02" if has_four_channels else b"\x01") + segment[16:]
+        header += segment if marker != _COLOR_PROFILE else b""
+    if not frames or _PROGRESSIVE_FRAME in frames:  # without its end, it may lack whole scans
         return header + data[end:]
-    # Some cameras leave zeros where a sequential scan states that it has all 64 coefficients.
-    return header[:-3] + b"\x00\x3f\x00" + data[end:] + _END
+    scan = data[end:].partition(_END)[0].rstrip(b"\0")  # cameras pad it with zeros
+    stuffing = b"\0" if scan.endswith(b"\xff") else b""
+    # Some also leave zeros where the scan's header says that it has all 64 coefficients.
+    return header[:-3] + b"\x00\x3f\x00" + scan + stuffing + _END
 
 
 def _orientation(data: bytes) -> int:

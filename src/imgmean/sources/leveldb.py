@@ -5,14 +5,20 @@ import re
 import time
 from bisect import bisect_right
 from collections.abc import Callable, Generator, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
 from pathlib import Path
 from tempfile import mkdtemp
 from typing import BinaryIO, NamedTuple, TypeVar
 
-from imgmean.errors import DamagedDatabaseError, ScratchError, UnknownFormatError, printable
+from imgmean.errors import (
+    DamagedDatabaseError,
+    DatasetChangingError,
+    ScratchError,
+    UnknownFormatError,
+    printable,
+)
 from imgmean.roots import Roots
 from imgmean.sources.base import CHUNK_BYTES, CHUNK_RECORDS, Chunk, reading
 from imgmean.sources.leveldb_files import (
@@ -98,7 +104,7 @@ class LevelDbSource:
                 return
             except FileNotFoundError:
                 shard = self.snapshot(Path(shard.scratch)).between(start, stop)
-        raise DamagedDatabaseError.of(self.name, "its tables keep disappearing")
+        raise DatasetChangingError.of(self.name)
 
     def _read_tables(self, shard: TableRange, start: bytes, stop: bytes) -> Iterator[Chunk]:
         tables = {Table(*table): Path(file) for table, file in shard.tables}
@@ -126,7 +132,9 @@ class LevelDbSource:
             yield
         except (LevelDbError, OSError) as error:
             for file in files:
-                file.open("rb").close()  # raises if it is gone
+                file.stat()  # raises if it is gone
+                with reading(self.name):
+                    file.open("rb").close()
             cause = error.args[0] if isinstance(error, LevelDbError) else str(error)
             cause = printable(cause) if isinstance(cause, bytes) else cause
             if isinstance(error, OSError) or re.search("No space|quota|too large", cause):
@@ -138,17 +146,25 @@ class LevelDbSource:
         """Calls `use` on the files that now make up the database, again if they move meanwhile."""
         with reading(self.name):
             for _ in range(_TRIES_WHILE_FILES_MOVE):
-                listing = set(os.listdir(self.path))
+                listing = self._listing()
                 try:
-                    return use(self._live_files(listing))
+                    return use(self._live_files(set(listing)))
                 except FileNotFoundError as error:
                     cause = f"{Path(error.filename).name} is missing"
                 except FileFormatError as error:
                     cause = str(error)
                 time.sleep(0.05)
-                if listing == set(os.listdir(self.path)):
-                    break
-        raise DamagedDatabaseError.of(self.name, cause)
+                if listing == self._listing():
+                    raise DamagedDatabaseError.of(self.name, cause)
+        raise DatasetChangingError.of(self.name)
+
+    def _listing(self) -> dict[str, int]:
+        """Each file's size. A log that is being written looks truncated, but it grows."""
+        sizes = {}
+        for entry in os.scandir(self.path):
+            with suppress(FileNotFoundError):
+                sizes[entry.name] = entry.stat(follow_symlinks=False).st_size
+        return sizes
 
     def _live_files(self, listing: set[str]) -> _LiveFiles:
         def existing(*names: str) -> Path:

@@ -11,7 +11,12 @@ from typing import NamedTuple
 
 import lmdb
 
-from imgmean.errors import DamagedDatabaseError, UnknownFormatError, printable
+from imgmean.errors import (
+    DamagedDatabaseError,
+    UnknownFormatError,
+    UnreadableSourceError,
+    printable,
+)
 from imgmean.roots import Roots
 from imgmean.sources.base import CHUNK_BYTES, CHUNK_RECORDS, LEND_FROM_BYTES, Chunk, reading
 from imgmean.sources.lmdb_pages import LmdbPages, PageError, header_bytes
@@ -132,6 +137,8 @@ class LmdbSource:
         try:
             yield
         except (lmdb.Error, PageError) as error:
+            if type(error) in (lmdb.Error, lmdb.MemoryError):  # the system's, or a second open
+                raise UnreadableSourceError(f"{self.name}: cannot open this: {error}") from error
             raise DamagedDatabaseError.of(self.name, error) from error
 
 
