@@ -12,8 +12,14 @@ parser = ArgumentParser("python -m benchmarks", description=description)
 add = parser.add_argument
 add("--only", nargs="+", choices=known, default=list(known), help="which datasets (default: all)")
 add("--gpu", action="store_true", help="time device=cuda beside device=cpu instead")
+add("--sources", action="store_true", help="time every other source beside a script instead")
 add("--caffe", type=Path, default=os.environ.get("CAFFE_BIN"), help="default: $CAFFE_BIN")
-add("--data", type=Path, default=platformdirs.user_cache_path("imgmean-benchmark"), help="18 GB")
+add(
+    "--data",
+    type=Path,
+    default=platformdirs.user_cache_path("imgmean-benchmark"),
+    help="up to 20 GB",
+)
 add("--scale", type=float, default=1, help="multiplies the number of records")
 add("--rounds", type=int, default=7)
 arguments = parser.parse_args()
@@ -25,6 +31,10 @@ if arguments.gpu:
     from benchmarks import gpu
 
     gpu.run(*common)
+elif arguments.sources:
+    from benchmarks import sources
+
+    sources.run(*common[1:])
 else:
     from benchmarks import cpu
 

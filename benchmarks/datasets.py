@@ -45,9 +45,7 @@ class Dataset:
 
     def _items(self, count: int) -> Iterator[tuple[bytes, bytes]]:
         random = np.random.default_rng(0)
-        images = [
-            self.datum(_crop(random, self.shape)) for _ in range(min(count, _DISTINCT_IMAGES))
-        ]
+        images = [self.datum(crop(random, self.shape)) for _ in range(min(count, _DISTINCT_IMAGES))]
         for index, label in enumerate(random.integers(self.labels, size=count).tolist()):
             datum = images[index % len(images)]
             datum.label = label
@@ -109,7 +107,7 @@ def _canvas() -> np.ndarray:
     return (118 + 50 * layers[0] + 15 * layers[1:]).clip(0, 255).astype(np.uint8)
 
 
-def _crop(random: np.random.Generator, shape: tuple[int, int, int]) -> np.ndarray:
+def crop(random: np.random.Generator, shape: tuple[int, int, int]) -> np.ndarray:
     channels, height, width = shape
     top, left = random.integers(_CANVAS - height), random.integers(_CANVAS - width)
     return _canvas()[np.arange(channels) % 3, top : top + height, left : left + width]

@@ -13,6 +13,8 @@ import pytest
 
 import imgmean
 from tests.support.databases import write_lmdb
+from tests.support.datasets import layer, write_hdf5_list, write_net, write_window_file
+from tests.support.nets import GOOD_NETS, write_project
 from tests.support.programs import Service, run
 from tests.support.records import noise, raw
 
@@ -30,10 +32,18 @@ net = caffe.Net("net.prototxt", caffe.TEST)
 numpy.save("first.npy", net.forward()["data"][0])
 """
 
+EMITS = """
+import sys, caffe, numpy
+net = caffe.Net("net.prototxt", caffe.TEST)
+numpy.save("emitted.npy", [net.forward()["data"][0].copy() for _ in range(int(sys.argv[1]))])
+"""
+
 
 def caffe(tool, *arguments, **settings):
     command = [Path(os.environ["CAFFE_BIN"], tool), *map(str, arguments)]
-    return subprocess.run(command, check=True, capture_output=True, text=True, **settings)
+    done = subprocess.run(command, capture_output=True, text=True, **settings)
+    assert done.returncode == 0, done.stderr[-1000:]
+    return done
 
 
 @pytest.fixture(scope="module")
@@ -120,3 +130,54 @@ def test_caffe_drifts_where_we_do_not(tmp_path):
     dataset = write_lmdb(tmp_path / "train", [raw(np.full((1, 1, 1), 201, np.uint8))] * 1_281_167)
     assert "channel [0]: 203.877\n" in caffe("compute_image_mean", dataset).stderr
     assert "channel [0]: 201\n" in run("compute_image_mean", dataset).stderr
+
+
+def emitted(folder, count):
+    caffe("python", "-c", EMITS, count, cwd=folder)
+    return np.load(folder / "emitted.npy")
+
+
+@pytest.mark.parametrize("is_color", ["true", "false"])
+def test_the_mean_of_what_an_image_data_layer_emits(is_color, pictures, tmp_path):
+    settings = f'source: "list.txt" new_height: 32 new_width: 48 is_color: {is_color}'
+    result = imgmean.compute(write_net(tmp_path, layer("ImageData", settings)))
+    np.testing.assert_array_equal(result.mean, np.float32(emitted(tmp_path, 60).mean(0, float)))
+
+
+def test_the_mean_of_what_an_hdf5_layer_emits(tmp_path):
+    write_hdf5_list(tmp_path, noise(9, 5, 4, 3, dtype=np.float32))
+    result = imgmean.compute(write_net(tmp_path, layer("HDF5Data", 'source: "files.txt"')))
+    np.testing.assert_allclose(result.mean, emitted(tmp_path, 9).mean(0, float), rtol=1e-6)
+
+
+@pytest.mark.parametrize("context", ["", "context_pad: 3", 'context_pad: 2 crop_mode: "square"'])
+def test_the_mean_of_what_a_window_layer_emits(context, tmp_path):
+    def windows(index):
+        return [
+            (1, 0.8, 20 + index, 21, 40, 35 + 3 * index),
+            (1, 0.4, 20, 20, 30, 30),
+            (1, 0, 9, 9, 20, 20),
+        ]
+
+    write_window_file(tmp_path, noise(5, 3, 70, 70), windows)
+    settings = f'source: "windows.txt" fg_fraction: 1 bg_threshold: 0.3 {context}'
+    result = imgmean.compute(write_net(tmp_path, layer("WindowData", settings, "crop_size: 17")))
+    distinct = np.unique(emitted(tmp_path, 200), axis=0)  # it samples at random
+    assert result.count == len(distinct) == 5
+    np.testing.assert_array_equal(result.mean, np.float32(distinct.mean(0, float)))
+
+
+def test_a_resized_list_gives_the_file_of_caffes_two_tools(pictures, tmp_path):
+    caffe("convert_imageset", "-resize_height=32", "-resize_width=48", *pictures, tmp_path / "db")
+    caffe("compute_image_mean", tmp_path / "db", tmp_path / "theirs")
+    run("imgmean", "compute", pictures[1], tmp_path / "ours", "--resize=32x48", check=True)
+    assert (tmp_path / "ours").read_bytes() == (tmp_path / "theirs").read_bytes()
+
+
+@pytest.mark.parametrize("name", GOOD_NETS)
+def test_a_net_that_check_passes_loads_in_caffe(name, tmp_path):
+    write_project(tmp_path)
+    write_net(tmp_path, GOOD_NETS[name])
+    run("imgmean", "check", "net.prototxt", cwd=tmp_path, check=True)
+    batches = 0 if name == "memory" else 2  # a program would have to feed that one
+    assert len(emitted(tmp_path, batches)) == batches

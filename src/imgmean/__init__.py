@@ -1,4 +1,4 @@
-"""Exact, fast image means of Caffe LMDB and LevelDB datasets."""
+"""Exact, fast means of image datasets."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING

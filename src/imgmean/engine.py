@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import BrokenExecutor
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -21,9 +21,9 @@ from imgmean.errors import (
 from imgmean.options import Options
 from imgmean.outputs.destination import Destination
 from imgmean.pool import Pool
-from imgmean.report import make_report
+from imgmean.report import Origin, make_report
 from imgmean.result import Result
-from imgmean.scan import DECODE_COST, plan, scan
+from imgmean.scan import DECODE_COST, Plan, plan, scan
 from imgmean.scratch import scratch_folder, take_back
 from imgmean.sources.base import Source, shard_count
 from imgmean.totals import Totals
@@ -47,11 +47,14 @@ def run(
     started = time.perf_counter()
     for output in outputs:
         output.check(source)
+    options = source.adjust(options)
+    options = replace(options, color=options.color or "native")
     # Feeding the GPU costs a core about as much as summing: see docs/performance.md.
     device = "cpu" if options.device == "auto" else options.device
-    attempt = _Attempt(source, options, device, pool, outputs, on_progress)
     try:
-        totals, fingerprint = _of_one_state(source, attempt.scan)
+        work, totals, fingerprint = _Run(
+            source, options, device, pool, outputs, on_progress
+        ).whole()
     except DeviceError:
         pool.release_gpu()  # a fault spoils the context for good
         raise
@@ -62,91 +65,96 @@ def run(
         ) from error
     combined = totals.combine()
     seconds = time.perf_counter() - started
-    report = make_report(totals, combined, source, fingerprint, options, device, seconds)
-    return Result(combined.sums.mean(), report, source)
+    origin = Origin(source, work, fingerprint, options, device, seconds)
+    return Result(combined.sums.mean(), make_report(totals, combined, origin), source)
 
 
-def _of_one_state(source: Source[Any], scan_all: Callable[[], Totals]) -> tuple[Totals, str]:
-    """Scans until the dataset has held still throughout. A write may cause any error or crash."""
-    for tries_left in reversed(range(_TRIES)):
-        fingerprint = None
-        try:
-            fingerprint = source.fingerprint()
-            totals = scan_all()
-        except ImgmeanError:
-            is_first_look = fingerprint is None and tries_left == _TRIES - 1
-            if is_first_look or _is_still(source, fingerprint):
-                raise
-        except BrokenExecutor as crash:
-            if _is_still(source, fingerprint):
-                if tries_left:
-                    continue  # it may have been killed by someone else
-                raise WorkerCrashedError(
-                    f"{source.name}: a worker died each time that it read this.\nThe database may "
-                    "be damaged, or memory may have run out: then try fewer --workers."
-                ) from crash
-        else:
-            if _is_still(source, fingerprint):
-                return totals, fingerprint
-        time.sleep(_PAUSE_SECONDS * bool(tries_left))
-    raise DatasetChangingError.of(source.name)
-
-
-def _is_still(source: Source[Any], fingerprint: str | None) -> bool:
-    try:
-        return source.fingerprint() == fingerprint
-    except ImgmeanError:
-        return False
-
-
-@dataclass(frozen=True)
-class _Attempt:
+@dataclass
+class _Run:
     source: Source[Any]
     options: Options
     device: str
     pool: Pool
     outputs: Sequence[Destination]
     on_progress: OnProgress
+    done: int = 0
+    total: int | None = None
 
-    def scan(self) -> Totals:
-        self.pool.start(useful=shard_count(self.source.stored_bytes() * DECODE_COST))
+    def whole(self) -> tuple[Plan, Totals, str]:
+        """Scans until the dataset has held still for it. A write may cause any error or crash."""
+        name, has_changed = self.source.name, False
+        for tries_left in reversed(range(_TRIES)):
+            fingerprint, self.done, self.total = None, 0, None
+            try:
+                size = self.source.size_hint()
+                self.pool.start(
+                    self.pool.workers if size is None else shard_count(size * DECODE_COST)
+                )
+                fingerprint = self.pool.call(self.source.fingerprint, self._tick)
+                work, totals = self._scan()
+            except ImgmeanError:
+                if self._is_still(fingerprint) if fingerprint else not has_changed:
+                    raise
+            except BrokenExecutor as crash:
+                if not fingerprint or self._is_still(fingerprint):
+                    if tries_left:
+                        continue  # it may have been killed by someone else
+                    raise WorkerCrashedError(
+                        f"{name}: a worker died each time that it read this.\nThe dataset may "
+                        "be damaged, or memory may have run out: then try fewer --workers."
+                    ) from crash
+            else:
+                if self._is_still(fingerprint):
+                    return work, totals, fingerprint
+            has_changed = True
+            time.sleep(_PAUSE_SECONDS * bool(tries_left))
+        raise DatasetChangingError.of(name)
+
+    def _is_still(self, fingerprint: str) -> bool:
+        try:
+            return self.pool.call(self.source.fingerprint, self._tick) == fingerprint
+        except (ImgmeanError, BrokenExecutor):
+            return False
+
+    def _tick(self) -> None:
+        self.on_progress(self.done, self.total)
+
+    def _scan(self) -> tuple[Plan, Totals]:
+        source, totals = self.source, Totals(self.source.name)
         new_reducer = self.pool.reducer_for(self.device)
         one_size = any(output.needs_mean_image for output in self.outputs)
-        totals = Totals(self.source.name)
-        done, total = 0, None
-
-        def tick() -> None:
-            self.on_progress(done, total)
-
         with scratch_folder() as scratch:
-            [work] = self.pool.map(partial(plan, self.source, self.options), [scratch], tick)
+            work = self.pool.call(partial(plan, source, self.options, scratch), self._tick)
             for output in self.outputs:
-                output.check(self.source, size=work.first_shape and work.first_shape[1:])
-            total = work.records
-            tick()
-            scan_shard = partial(scan, self.source, self.options, new_reducer, one_size, scratch)
-            with closing(self.pool.map(scan_shard, work.shards, tick)) as files:
+                output.check(None, size=work.first_shape and work.first_shape[1:])
+            self.total = work.records
+            self._tick()
+            scan_shard = partial(
+                scan, source, self.options, work.layout, new_reducer, one_size, scratch
+            )
+            with closing(self.pool.map(scan_shard, work.shards, self._tick)) as files:
                 for finished, file in enumerate(files, 1):
                     totals.merge(take_back(file))
                     if one_size:
                         totals.require_one_size()
-                    done = totals.count + totals.skipped
-                    total = work.records or done * len(work.shards) // finished
-                    tick()
-        self._check_complete(totals, work.records)
-        return totals
+                    self.done = totals.records
+                    self.total = work.records or self.done * len(work.shards) // finished
+                    self._tick()
+        _check_complete(totals, work.records)
+        return work, totals
 
-    def _check_complete(self, totals: Totals, records: int | None) -> None:
-        name, found = self.source.name, totals.count + totals.skipped
-        if records not in (None, found):
-            raise DamagedDatabaseError.of(name, f"{found:,} records were found of its {records:,}")
-        if not found:
-            raise EmptyDatasetError(
-                f"{name}: the database is empty.\nCheck that the step that fills it has succeeded."
-            )
-        if not totals.count:
-            first = totals.first_skipped[0]
-            raise UnknownFormatError(
-                f"{name}: none of its {found:,} records is usable. "
-                f'The first, "{first.key}", {first.reason}.'
-            )
+
+def _check_complete(totals: Totals, records: int | None) -> None:
+    name, found = totals.source, totals.records
+    if records not in (None, found):
+        raise DamagedDatabaseError.of(name, f"{found:,} records were found of its {records:,}")
+    if not found:
+        raise EmptyDatasetError(
+            f"{name}: the dataset is empty.\nCheck that the step that fills it has succeeded."
+        )
+    if not totals.count:
+        first = totals.first_skipped[0]
+        raise UnknownFormatError(
+            f"{name}: none of its {totals.skipped:,} records is usable. "
+            f'The first, "{first.key}", {first.reason}.'
+        )

@@ -33,6 +33,10 @@ class UnknownFormatError(ImgmeanError):
     code = "unknown_format"
 
 
+class BadNetError(ImgmeanError):
+    code = "bad_net"
+
+
 class EmptyDatasetError(ImgmeanError):
     code = "empty_dataset"
 
@@ -43,7 +47,7 @@ class DamagedDatabaseError(ImgmeanError):
     @classmethod
     def of(cls, name: str, cause: object) -> "DamagedDatabaseError":
         return cls(
-            f"{name}: the database is damaged: {cause}.\n"
+            f"{name}: the dataset is damaged: {cause}.\n"
             "Copy it again or rebuild it; if that is under way, wait for it to finish."
         )
 
@@ -98,14 +102,14 @@ class ScratchError(ImgmeanError):
 
 
 class UndeclaredError(ImgmeanError):
-    """An export needs a fact that the dataset does not hold and no option gave."""
+    """A fact is needed that the dataset does not hold and no option gave."""
 
     code = "undeclared"
 
 
-def printable(raw: bytes) -> str:
-    """Bytes from a dataset as text that is safe to show on a terminal."""
-    text = raw.decode(errors="backslashreplace")
+def printable(raw: bytes | str) -> str:
+    """A key or a name from a dataset, as text that is safe to show on a terminal."""
+    text = raw.decode(errors="backslashreplace") if isinstance(raw, bytes) else raw
     if text.isprintable():
         return text
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)

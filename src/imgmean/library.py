@@ -8,12 +8,12 @@ from contextlib import contextmanager
 from typing import Any
 
 from imgmean import engine
-from imgmean.errors import InvalidOptionError
 from imgmean.options import Options
 from imgmean.pool import Pool
 from imgmean.result import Result
 from imgmean.roots import StrPath
-from imgmean.sources import open_source
+from imgmean.sources.memory import memory_source
+from imgmean.sources.opening import open_source
 
 _KEEP_WARM_SECONDS = 60
 
@@ -23,30 +23,32 @@ os.register_at_fork(after_in_child=_idle.clear)
 
 
 def compute(
-    source: StrPath,
+    source: StrPath | Any,
     *,
     workers: int | None = None,
     progress: engine.OnProgress = lambda done, total: None,
     **options: Any,
 ) -> Result:
-    """The mean image, and the mean and std of each channel, of an LMDB or a LevelDB.
+    """The mean image, and the mean and std of each channel, of a dataset.
 
     Args:
-        source: the database's path.
+        source: a path; an array of images; or an iterable of arrays, tensors, PIL images or
+            (image, label) pairs, such as a PyTorch dataset, which this process reads once.
         workers: how many processes read it; by default one a core. With 0, this process does.
         progress: called with the records done and their total, which may be None at first.
-        **options: device, resize, color, channel_order, value_max, on_error, overwrite.
+        **options: those of docs/datasets.md, such as resize=(256, 256).
 
     Raises:
         ImgmeanError: with the cause and the remedy.
     """
-    if not isinstance(source, str | os.PathLike):
-        raise InvalidOptionError(f"source must be a path, not {type(source).__name__}.")
     checked = Options.from_keywords(options)
+    if not isinstance(source, str | os.PathLike):
+        with Pool(0) as pool:
+            return engine.run(memory_source(source, checked), checked, pool, on_progress=progress)
     if workers is None and multiprocessing.current_process().daemon:
         workers = 0  # it may have no children
     with _warm_pool(workers) as pool:
-        return engine.run(open_source(source), checked, pool, on_progress=progress)
+        return engine.run(open_source(source, options=checked), checked, pool, on_progress=progress)
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """The options of a computation, defined once for Python, the command line and HTTP."""
 
 import math
+import os
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, fields
@@ -13,6 +14,7 @@ from imgmean.errors import InvalidOptionError
 MAX_IMAGE_VALUES = 2**28
 
 Color = Literal["native", "color", "gray"]
+Axes = Literal["chw", "hwc"]
 
 
 def _option(default: object, description: str) -> Any:
@@ -25,7 +27,10 @@ class Options:
     resize: tuple[int, int] | None = _option(
         None, "resize every image to this height and width (bilinear, as convert_imageset does)"
     )
-    color: Color = _option("native", "how encoded images are decoded")
+    color: Color | None = _option(
+        None, "how encoded images are decoded (default: native; lists and nets follow Caffe)"
+    )
+    axes: Axes | None = _option(None, "where an array has its channels (default: what fits)")
     channel_order: Literal["rgb", "bgr"] | None = _option(
         None, "declare the channel order of raw colour records"
     )
@@ -33,6 +38,10 @@ class Options:
         None, "the value of white, for exports in 0-1; float pixels must declare it"
     )
     on_error: Literal["fail", "skip"] = _option("fail", "what to do about a bad record")
+    root_folder: str | None = _option(None, "what goes before the paths in a list")
+    key: str | None = _option(None, "the array in an HDF5 or .npz file (default: data)")
+    phase: Literal["train", "test"] = _option("train", "which data layer of a net, by its phase")
+    layer: str | None = _option(None, "which data layer of a net, by its name")
     overwrite: bool = _option(False, "replace an output even if it is not a mean file or a report")
 
     def __post_init__(self) -> None:
@@ -42,6 +51,11 @@ class Options:
                 raise InvalidOptionError(
                     f"{option.name} must be one of {', '.join(allowed)}, not {value!r}."
                 )
+        if isinstance(self.root_folder, os.PathLike):
+            object.__setattr__(self, "root_folder", os.fspath(self.root_folder))
+        for name in ("root_folder", "key", "layer"):
+            if not isinstance(text := getattr(self, name), str | None) or "\0" in (text or ""):
+                raise InvalidOptionError(f"{name} must be text, not {text!r}.")
         if self.resize is not None:
             object.__setattr__(self, "resize", parse_size(self.resize))
         if self.value_max is not None:
@@ -69,7 +83,7 @@ def choices(annotation: object) -> tuple[str, ...]:
     return ()
 
 
-def parse_size(size: object) -> tuple[int, int]:
+def parse_size(size: object, name: str = "resize") -> tuple[int, int]:
     """Height and width from "HxW" or a pair."""
     if isinstance(size, str) and (match := re.fullmatch(r"(\d{1,9})[xX](\d{1,9})", size)):
         size = int(match[1]), int(match[2])
@@ -78,10 +92,10 @@ def parse_size(size: object) -> tuple[int, int]:
             height, width = int(first), int(second)
         case _:
             raise InvalidOptionError(
-                f"resize must be a height and a width above 0, such as 256x256, not {size!r}."
+                f"{name} must be a height and a width above 0, such as 256x256, not {size!r}."
             )
     if height * width > MAX_IMAGE_VALUES:
         raise InvalidOptionError(
-            f"resize {height}x{width} is over the limit of {MAX_IMAGE_VALUES:,} values an image."
+            f"{name} {height}x{width} is over the limit of {MAX_IMAGE_VALUES:,} values an image."
         )
     return height, width

@@ -1,6 +1,7 @@
 """The processes that work for one computation at a time, and stay warm between them."""
 
 import multiprocessing
+import operator
 import os
 import sys
 import threading
@@ -10,7 +11,7 @@ from concurrent.futures import BrokenExecutor, Future, wait
 from functools import partial
 from itertools import islice
 from numbers import Integral
-from typing import Any, Self, TypeVar
+from typing import Any, Self, TypeVar, cast
 
 import loky
 
@@ -105,6 +106,11 @@ class Pool:
         finally:
             if not all(future.done() for future in pending):
                 self._stop_workers()
+
+    def call(self, function: Callable[[], T], tick: Callable[[], None] = lambda: None) -> T:
+        self.start(useful=1)
+        [result] = self.map(operator.call, [function], tick)
+        return cast(T, result)
 
     def release_gpu(self) -> None:
         if self._card:

@@ -9,14 +9,15 @@ from imgmean.errors import InvalidOptionError, UndeclaredError
 class _Convention(NamedTuple):
     order: str | None  # None: as stored
     white: int | None
+    snippet: str
 
 
 FRAMEWORKS = {
-    "caffe": _Convention(None, None),
-    "torchvision": _Convention("rgb", 1),
-    "timm": _Convention("rgb", 1),
-    "mmengine": _Convention("rgb", 255),
-    "opencv": _Convention(None, 255),
+    "caffe": _Convention(None, None, "{mean_values}"),
+    "torchvision": _Convention("rgb", 1, "Normalize(mean=[{mean}], std=[{std}])"),
+    "timm": _Convention("rgb", 1, "mean=[{mean}], std=[{std}]"),
+    "mmengine": _Convention("rgb", 255, "mean=[{mean}], std=[{std}]"),
+    "opencv": _Convention(None, 255, "mean=({mean},)"),
 }
 
 
@@ -26,6 +27,7 @@ class Preset:
     std: list[float]
     order: str
     range: str
+    snippet: str  # ready to paste
 
 
 def preset(
@@ -46,7 +48,7 @@ def preset(
         mean, std = ([*values[2::-1], *values[3:]] for values in (mean, std))
         order = order.replace("bgr", "rgb")
     if wanted.white is None:
-        return Preset(mean, std, order, f"0-{value_max:g}" if value_max else "as stored")
+        return _preset(wanted, mean, std, order, f"0-{value_max:g}" if value_max else "as stored")
     if value_max is None:
         raise UndeclaredError(
             f"{framework} wants values in 0-{wanted.white}, and these pixels do not say what "
@@ -54,4 +56,15 @@ def preset(
         )
     per_unit = value_max / wanted.white
     mean, std = ([value / per_unit for value in values] for values in (mean, std))
-    return Preset(mean, std, order, f"0-{wanted.white}")
+    return _preset(wanted, mean, std, order, f"0-{wanted.white}")
+
+
+def _preset(
+    wanted: _Convention, mean: list[float], std: list[float], order: str, range: str
+) -> Preset:
+    means, stds = ([f"{value:.6g}" for value in values] for values in (mean, std))
+    mean_values = " ".join(f"mean_value: {value}" for value in means)
+    snippet = wanted.snippet.format(
+        mean=", ".join(means), std=", ".join(stds), mean_values=mean_values
+    )
+    return Preset(mean, std, order, range, snippet)

@@ -1,17 +1,24 @@
 """The report: the channel values of a dataset, and where they came from."""
 
 import json
+import os
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import asdict, dataclass
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from imgmean.errors import InvalidOptionError, UndeclaredError, printable
 from imgmean.options import Options
 from imgmean.presets import FRAMEWORKS, Preset, preset
+from imgmean.records.image import shape_text
+from imgmean.records.layouts import ANNOTATED_DATUM
+from imgmean.scan import Plan
 from imgmean.sources.base import Source
-from imgmean.totals import Combined, SkippedRecord, Totals
+from imgmean.totals import Combined, SkippedRecord, Totals, by_label
 from imgmean.version import __version__
 
+_SHAPES_SHOWN = 100
 _WHITE = {"uint8": 255.0, "uint16": 65535.0}
 
 
@@ -30,11 +37,17 @@ class Report:
     channel_std: list[float]
     presets: dict[str, Preset]
     labels: dict[str, int]
+    shapes: dict[str, int]
+    boxes: dict[str, int]
+    passed_over: int
+    notes: list[str]
     gray_as_color: int
     alpha_dropped: int
     skipped_records: list[SkippedRecord]
     source: str
     format: str
+    layout: str | None
+    base: str | None
     fingerprint: str
     options: Options
     device: str
@@ -45,18 +58,22 @@ class Report:
         return json.dumps(asdict(self), indent=2) + "\n"
 
 
-def make_report(
-    totals: Totals,
-    combined: Combined,
-    source: Source[Any],
-    fingerprint: str,
-    options: Options,
-    device: str,
-    seconds: float,
-) -> Report:
+class Origin(NamedTuple):
+    """Where totals came from."""
+
+    source: Source[Any]
+    plan: Plan
+    fingerprint: str
+    options: Options
+    device: str
+    seconds: float
+
+
+def make_report(totals: Totals, combined: Combined, origin: Origin) -> Report:
+    source, plan, fingerprint, options, device, seconds = origin
     sums, pixel_type = combined.sums, totals.first.kind.pixel_type
     mean, std = sums.channel_mean(), sums.channel_std()
-    order = _channel_order(totals, len(mean), options.channel_order)
+    order = _channel_order(totals, len(mean), source.decoded_order, options.channel_order)
     value_max = options.value_max or _WHITE.get(pixel_type)
     presets = {}
     for framework in FRAMEWORKS:
@@ -74,12 +91,20 @@ def make_report(
         channel_mean=mean,
         channel_std=std,
         presets=presets,
-        labels={str(label): count for label, count in sorted(totals.labels.items())},
+        labels={str(label): count for label, count in by_label(totals.labels)},
+        shapes={
+            shape_text(shape): count for shape, count in totals.shapes.most_common(_SHAPES_SHOWN)
+        },
+        boxes={str(label): count for label, count in by_label(totals.boxes)},
+        passed_over=totals.passed_over + plan.passed_over,
+        notes=sorted(totals.notes) + list(_notes(totals, origin)),
         gray_as_color=combined.gray_as_color,
         alpha_dropped=combined.alpha_dropped,
         skipped_records=totals.first_skipped,
-        source=printable(bytes(source.path)),
+        source=source.name if source.path == Path(os.devnull) else printable(bytes(source.path)),
         format=source.format,
+        layout=plan.layout.name if plan.layout else None,
+        base=printable(bytes(plan.base)) if plan.base else None,
         fingerprint=fingerprint,
         options=options,
         device=device,
@@ -88,14 +113,24 @@ def make_report(
     )
 
 
-def _channel_order(totals: Totals, channels: int, declared: str | None) -> str:
+def _notes(totals: Totals, origin: Origin) -> Iterator[str]:
+    options, layout = origin.options, origin.plan.layout
+    if layout and layout.name == ANNOTATED_DATUM.name and not totals.boxes:
+        yield "No box could be read from any record: it has none, or numbers their fields anew."
+    if options.color != "native" and not any(kind.encoded for kind in totals.sums):
+        yield "color changed nothing: it is for encoded images, and these are raw."
+    if options.channel_order and all(kind.encoded for kind in totals.sums):
+        yield "channel_order changed nothing: it is for raw images, and these are encoded."
+
+
+def _channel_order(totals: Totals, channels: int, decoded: str, declared: str | None) -> str:
     if channels == 1:
         return "gray"
-    orders = {"bgr" if kind.encoded else declared for kind in totals.sums}
+    orders = {decoded if kind.encoded else declared for kind in totals.sums}
     if orders == {"bgr", "rgb"}:
         raise InvalidOptionError(
-            f"{totals.source}: its raw records are declared as rgb, but its encoded ones decode "
-            "to bgr, so the two cannot be summed.\nRebuild the dataset with one kind of record."
+            f"{totals.source}: its raw records are declared as {declared}, but its encoded ones "
+            f"are {decoded}, so the two cannot be summed.\nRebuild it with one kind of record."
         )
     if channels not in (3, 4) or None in orders:
         return "unknown"

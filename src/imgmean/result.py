@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from imgmean.outputs.destination import Destination, saving
+from imgmean.outputs.destination import Destination, save
 from imgmean.presets import preset
 from imgmean.report import Report
 from imgmean.roots import StrPath
@@ -44,8 +44,7 @@ class Result:
         """Writes each file whole. Its ending picks the format: .npy, .png, .json or binaryproto."""
         overwrite = overwrite or self.report.options.overwrite
         outputs = [Destination(path, overwrite) for path in paths]
-        with saving(outputs, self.mean, self.report, self.source):
-            pass
+        save(outputs, self.mean, self.report, self.source)
 
     def __repr__(self) -> str:
         return (

@@ -5,10 +5,11 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from imgmean.errors import MixedPixelsError, MixedSizesError
-from imgmean.records.image import shape_text
+from imgmean.records.image import Image, Label, shape_text
 from imgmean.sums import Sums
 
 MAX_LABELS = 25_000
+MAX_SHAPES = 25_000
 MAX_SKIPS_LISTED = 100
 
 
@@ -46,13 +47,21 @@ class Totals:
     sums: dict[Kind, Sums] = field(default_factory=dict)
     first_of_kind: dict[Kind, Witness] = field(default_factory=dict)
     first_of_other_size: Witness | None = None
-    labels: Counter[int] = field(default_factory=Counter)
+    labels: Counter[Label] = field(default_factory=Counter)
+    shapes: Counter[tuple[int, ...]] = field(default_factory=Counter)
+    boxes: Counter[Label] = field(default_factory=Counter)
+    notes: set[str] = field(default_factory=set)
+    passed_over: int = 0
     skipped: int = 0
     first_skipped: list[SkippedRecord] = field(default_factory=list)
 
     @property
     def count(self) -> int:
         return sum(sums.images for sums in self.sums.values())
+
+    @property
+    def records(self) -> int:
+        return self.count + self.skipped + self.passed_over
 
     @property
     def first(self) -> Witness:
@@ -70,6 +79,16 @@ class Totals:
         if not self.first_of_other_size and record.shape[1:] != self.first.shape[1:]:
             self.first_of_other_size = record
 
+    def count_in(self, image: Image) -> None:
+        """Adds all but its pixels."""
+        self.shapes[image.pixels.shape] += 1
+        if image.label is not None:
+            self.labels[image.label] += 1
+        if image.boxes:
+            self.boxes.update(image.boxes)
+        if image.note:
+            self.notes.add(image.note)
+
     def add_sums(self, kind: Kind, sums: Sums) -> None:
         if kind in self.sums:
             self.sums[kind].merge(sums)
@@ -80,10 +99,14 @@ class Totals:
         self.skipped += count
         self.first_skipped += records[: MAX_SKIPS_LISTED - len(self.first_skipped)]
 
-    def bound_labels(self, slack: int = 1) -> None:
-        """Keeps the lowest labels, whose counts thus stay exact however totals are merged."""
+    def bound_counts(self, slack: int = 1) -> None:
+        """Keeps the commonest shapes, and the lowest labels, whose counts thus stay exact."""
         if len(self.labels) > slack * MAX_LABELS:
-            self.labels = Counter(dict(sorted(self.labels.items())[:MAX_LABELS]))
+            self.labels = Counter(dict(by_label(self.labels)[:MAX_LABELS]))
+        if len(self.boxes) > slack * MAX_LABELS:
+            self.boxes = Counter(dict(by_label(self.boxes)[:MAX_LABELS]))
+        if len(self.shapes) > slack * MAX_SHAPES:
+            self.shapes = Counter(dict(self.shapes.most_common(MAX_SHAPES)))
 
     def merge(self, later: "Totals") -> None:
         """Takes in, and uses up, the totals of the records that follow."""
@@ -93,7 +116,11 @@ class Totals:
         for kind, sums in later.sums.items():
             self.add_sums(kind, sums)
         self.labels.update(later.labels)
-        self.bound_labels()
+        self.shapes.update(later.shapes)
+        self.boxes.update(later.boxes)
+        self.bound_counts()
+        self.notes |= later.notes
+        self.passed_over += later.passed_over
         self.add_skipped(later.skipped, later.first_skipped)
 
     def mixed_sizes(self) -> MixedSizesError | None:
@@ -154,3 +181,8 @@ class Totals:
                 else "rebuild the dataset with one pixel type."
             )
         )
+
+
+def by_label(counts: Counter[Label]) -> list[tuple[Label, int]]:
+    """Numbers in order, then names."""
+    return sorted(counts.items(), key=lambda item: (isinstance(item[0], str), item[0]))

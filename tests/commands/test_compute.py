@@ -39,7 +39,7 @@ def lmdb_with(record):
 
 
 BAD_DATASETS = {
-    "the database is empty": lambda path: write_lmdb(path, []),
+    "the dataset is empty": lambda path: write_lmdb(path, []),
     "no such file or folder": lambda path: None,
     "the file is truncated": truncated_lmdb,
     "block checksum mismatch": damaged_leveldb,

@@ -28,6 +28,11 @@ def test_the_ways_in_which_scripts_call_it(words, dataset, images, tmp_path):
     assert (tmp_path / "mean").read_bytes() == mean_file(images)
 
 
+def test_the_output_is_a_binaryproto_whatever_its_name(dataset, images, tmp_path):
+    run("compute_image_mean", dataset, tmp_path / "mean.npy", check=True)
+    assert (tmp_path / "mean.npy").read_bytes() == mean_file(images)
+
+
 def test_its_log_lines(write, tmp_path):
     write([raw(np.uint8([[[1, 2, 2]], [[200, 200, 200]]]))] * 25_000)
     done = run("compute_image_mean", "train", "mean", cwd=tmp_path)

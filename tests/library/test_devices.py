@@ -8,7 +8,7 @@ from imgmean.errors import DeviceError
 from imgmean.options import Options
 from imgmean.pool import Pool
 from imgmean.reducers.cuda.card import open_cupy
-from imgmean.sources import open_source
+from imgmean.sources.opening import open_source
 from tests.support import gpus
 from tests.support.programs import run
 from tests.support.records import noise, png, raw

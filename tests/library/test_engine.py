@@ -14,8 +14,8 @@ import imgmean
 from imgmean import engine, errors
 from imgmean.options import Options
 from imgmean.pool import Pool
-from imgmean.sources import open_source
 from imgmean.sources.lmdb import LmdbSource
+from imgmean.sources.opening import open_source
 from tests.support.databases import write_leveldb, write_lmdb
 from tests.support.programs import all_gone
 from tests.support.records import noise, raw

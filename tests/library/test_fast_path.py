@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 import imgmean
 from imgmean import scan
-from imgmean.records import datum_template
+from imgmean.records import datum, datum_template
 from imgmean.sources import leveldb, lmdb
 from tests.support.databases import WRITERS
 from tests.support.records import blob, dimensions, noise, number, pixel_field, raw
@@ -138,6 +138,6 @@ def test_labels_that_share_a_slot_are_told_apart():
 def test_caffes_own_records_take_the_fast_path(dtype, shape, write):
     image = noise(*shape, dtype=dtype)
     values = [raw(image, label) for label in (0, 200, -1)] * 40
-    with mock.patch.object(scan, "decode_datum", wraps=scan.decode_datum) as plain_path:
+    with mock.patch.object(datum, "from_planes", wraps=datum.from_planes) as plain_path:
         assert_as_parsed(imgmean.compute(write(values), workers=0), values)
     assert plain_path.call_count <= 3  # once to plan, and for the template of a shard or two

@@ -5,8 +5,8 @@ import pytest
 
 import imgmean
 from imgmean import errors
-from imgmean.sources import open_source
 from imgmean.sources.leveldb_view import open_view
+from imgmean.sources.opening import open_source
 from tests.support.databases import keyed, open_leveldb, overwrite, state_of, write_leveldb
 from tests.support.records import noise, raw
 from tests.support.reference import assert_result

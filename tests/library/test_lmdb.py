@@ -58,7 +58,7 @@ def test_an_overwritten_tree_page_is_never_skipped(data_file):
     content = data_file.read_bytes()
     page = content.index(b"00000200") // PAGE
     overwrite(data_file, page * PAGE, bytes(PAGE))
-    with pytest.raises(imgmean.ImgmeanError, match=r"database (is|may be) damaged"):
+    with pytest.raises(imgmean.ImgmeanError, match=r"dataset (is|may be) damaged"):
         imgmean.compute(data_file, on_error="skip")
 
 

@@ -47,6 +47,7 @@ def test_differing_sizes_give_channel_values_but_no_image(record, other, write, 
     result = compute(write(map(record, images)))
     assert_result(result, images)
     assert result.report.shape is None
+    assert result.report.shapes == {"3x4x6": 3, "x".join(map(str, other)): 2}
     message = rf'"00000002" is 3x{other[1]}x{other[2]}, but "00000000" is 3x4x6.\n.*--resize 4x6'
     with pytest.raises(errors.MixedSizesError, match=message):
         result.save(tmp_path / "report.json", tmp_path / "mean.binaryproto")

@@ -25,7 +25,7 @@ REPLACEABLE = {
     "empty": b"",
     "a mean file of any shape": mean_file(noise(1, 1, 2, 2)),
     "Caffe's empty mean of an SSD dataset": b"\x08\x01\x10\x00\x18\x00\x20\x00",
-    "a report": b'{"count": 1, "channel_mean": [1], "channel_std": [0]}',
+    "a report": b'{"shape": null, "channel_mean": [1], "channel_std": [0]}',
     "an array of the mean's shape": npy(np.zeros((3, 6, 5))),
     "a picture of the mean's shape": image_file(".png", noise(3, 6, 5)),
 }

@@ -91,7 +91,8 @@ def test_the_range_of_floats_is_asked_for_and_never_guessed(write):
     "option",
     [
         {"device": "tpu"},
-        {"color": None},
+        {"color": "grey"},
+        {"key": 3},
         {"resize": 256},
         {"resize": (0, 5)},
         {"resize": (2.5, 5)},

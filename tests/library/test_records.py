@@ -129,12 +129,12 @@ def test_all_skipped_records_are_counted_and_the_first_hundred_listed(write, ima
 
 def test_skipping_every_record_is_an_error(write):
     with pytest.raises(errors.UnknownFormatError, match="none of its 3 records is usable"):
-        imgmean.compute(write([b"bad"] * 3), on_error="skip")
+        imgmean.compute(write([encoded(b"bad")] * 3), on_error="skip")
 
 
 def test_a_key_cannot_drive_the_terminal(write):
     with pytest.raises(errors.BadRecordError, match=r'record "é\\x1b\[2J\\xff\\n"'):
-        imgmean.compute(write({"é".encode() + b"\x1b[2J\xff\n": b""}))
+        imgmean.compute(write({"é".encode() + b"\x1b[2J\xff\n": encoded(b"bad")}))
 
 
 def test_16_bit_images_keep_their_depth(write):

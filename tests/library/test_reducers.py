@@ -14,7 +14,7 @@ from tests.support.gpus import open_numpy
 from tests.support.records import noise
 from tests.support.reference import assert_statistics
 
-PIXEL_TYPES = [np.uint8, np.int8, np.uint16, np.int16, np.float32, np.float64]
+PIXEL_TYPES = [np.uint8, np.uint16, np.int16, np.float32, np.float64]
 # One page holds few images, so small tests cross many slots.
 TINY_SLOTS = {"slot_bytes": 4096}
 

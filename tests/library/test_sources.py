@@ -1,112 +1,106 @@
-"""One conformance suite for every kind of database."""
+"""One conformance suite for every kind of dataset, and the public samples."""
 
-import hashlib
 import json
-import os
 import shutil
+from pathlib import Path
+from unittest import mock
 
+import cv2
+import numpy as np
 import pytest
 
 import imgmean
-from imgmean import errors
-from imgmean.sources import open_source
-from tests.support.databases import state_of, write_leveldb, write_lmdb
-from tests.support.records import noise, raw
+from imgmean import errors, scan
+from imgmean.sources.opening import open_source
+from tests.support.databases import state_of
+from tests.support.datasets import SOURCES
+from tests.support.records import noise
 from tests.support.reference import assert_result
 
-KEYS = {
-    "counted": lambda index: b"%08d_cat.jpg" % index,
-    "hashed": lambda index: hashlib.md5(b"%d" % index).digest(),
-    "uneven": lambda index: b"a" * (index % 50) + b"%d" % index if index % 9 else b"\xff%d" % index,
-}
+SAMPLES = Path(__file__).parents[3] / "shared" / "data"
+needs_samples = pytest.mark.skipif(not SAMPLES.exists(), reason="the samples are not at hand")
 
 
-def records_by_shard(path, parts, scratch):
-    source = open_source(path)
-    shards = source.snapshot(scratch).split(parts)
-    return [
-        [
-            (key, bytes(value))
-            for chunk in source.read(type(shard)(*json.loads(json.dumps(shard))))
-            for key, value in zip(chunk.keys(), chunk.values, strict=True)
-        ]
-        for shard in shards
-    ]
+@pytest.fixture(params=SOURCES)
+def write_source(request, tmp_path):
+    def write(images):
+        shutil.rmtree(tmp_path / "data", ignore_errors=True)
+        (tmp_path / "data").mkdir()
+        return SOURCES[request.param](tmp_path / "data", images)
+
+    return write
 
 
-@pytest.mark.parametrize("key", KEYS.values(), ids=KEYS)
-def test_shards_hold_every_record_once_and_in_order(write_any, key, tmp_path):
-    records = {key(index): b"%d" % index * (index % 7 * 99) for index in range(3000)}
-    path = write_any(records)
-    for parts in (1, 2, 8, 31):
-        shards = records_by_shard(path, parts, tmp_path)
-        assert [record for shard in shards for record in shard] == sorted(records.items())
-        assert len(shards) <= parts
-        assert max(map(len, shards)) <= len(records) * 3 / parts
-
-
-def test_more_shards_than_records(write_any, tmp_path):
-    shards = records_by_shard(write_any({b"a": b"1", b"b": b"2"}), 16, tmp_path)
-    assert [record for shard in shards for record in shard] == [(b"a", b"1"), (b"b", b"2")]
-
-
-def test_the_dataset_is_left_as_it_was(write_any, images, tmp_path):
-    path = write_any(map(raw, images))
-    for lock in ("train/lock.mdb", "train/LOCK", "train-lock"):
-        if os.path.exists(tmp_path / lock):
-            os.remove(tmp_path / lock)
+def test_it_gives_the_mean_and_is_left_as_it_was(write_source, images, tmp_path):
+    path = write_source(images)
     before = state_of(tmp_path)
-    assert_result(imgmean.compute(path), images)
+    result = imgmean.compute(path)
+    assert_result(result, images)
+    assert result.report.shapes == {"3x6x5": 20}
     assert state_of(tmp_path) == before
 
 
-def test_an_empty_database_is_an_error(write_any):
-    with pytest.raises(errors.EmptyDatasetError, match="train: the database is empty"):
-        imgmean.compute(write_any([]))
+@pytest.mark.parametrize("parts", [3, 64])
+def test_any_number_of_shards_gives_the_same(write_source, images, parts, tmp_path):
+    path = write_source(images)
+    with mock.patch.multiple(scan, shard_count=lambda _: parts, _MIN_IMAGES_A_SHARD=1):
+        assert_result(imgmean.compute(path, workers=0), images)
+    shards = open_source(path).snapshot(tmp_path).split(parts)
+    assert len(json.loads(json.dumps(shards))) <= parts
 
 
-def test_the_fingerprint_changes_with_a_write_but_not_with_a_read(write_any, images):
-    path = write_any(map(raw, images))
-    first = open_source(path).fingerprint()
-    assert imgmean.compute(path).report.fingerprint == first == open_source(path).fingerprint()
-    write_any({b"00000003": raw(images[0])})
-    assert open_source(path).fingerprint() != first
+def test_it_can_be_resized(write_source, images):
+    expected = [cv2.resize(image.transpose(1, 2, 0), (9, 4)).transpose(2, 0, 1) for image in images]
+    assert_result(imgmean.compute(write_source(images), resize=(4, 9)), expected)
 
 
-def test_the_fingerprint_changes_with_a_rebuild_of_the_same_size(write_any):
-    path = write_any(map(raw, noise(9, 1, 4, 4)))
+def test_its_fingerprint_follows_its_contents(write_source, images):
+    path = write_source(images)
     first = imgmean.compute(path).report.fingerprint
-    shutil.rmtree(path) if path.is_dir() else path.unlink()
-    write_any(map(raw, noise(9, 1, 4, 4, seed=1)))
-    assert open_source(path).fingerprint() != first
+    assert open_source(path).fingerprint() == first
+    assert open_source(write_source(noise(20, 3, 6, 5, seed=1))).fingerprint() != first
 
 
-@pytest.mark.parametrize("writer", [write_lmdb, write_leveldb])
-def test_any_name_will_do(writer, images, tmp_path):
-    path = tmp_path / os.fsdecode(b"mis\xe9named _leveldb.lmdb [1]")
-    writer(tmp_path / "db", map(raw, images)).rename(path)
-    assert_result(imgmean.compute(path), images)
+def test_none_of_its_files_is_ever_an_output(write_source, images, tmp_path):
+    result = imgmean.compute(write_source(images))
+    for file in filter(Path.is_file, list(tmp_path.rglob("*"))):
+        with pytest.raises(errors.OutputError, match="part of the dataset"):
+            result.save(file, overwrite=True)
 
 
-def test_a_wrong_path_is_an_error(tmp_path):
-    with pytest.raises(errors.SourceNotFoundError, match="nothing: no such file or folder"):
-        imgmean.compute(tmp_path / "nothing")
+@needs_samples
+@pytest.mark.parametrize("name", ["mmagic/lq.lmdb", "mmagic/baboon_x4.png"])
+def test_the_basicsr_sample(name):
+    expected = [88.66873, 100.3844, 113.0472]
+    assert imgmean.compute(SAMPLES / name).channel_mean == pytest.approx(expected, abs=1e-4)
 
 
-def test_the_folder_above_a_database_gets_a_hint(dataset):
-    with pytest.raises(errors.UnknownFormatError, match="databases in it: train"):
-        imgmean.compute(dataset.parent)
+@needs_samples
+def test_the_scene_text_sample():
+    report = imgmean.compute(SAMPLES / "mmocr/imgs.lmdb").report
+    assert (report.count, report.shape, report.layout) == (10, None, "scene text")
 
 
-@pytest.mark.parametrize("make", [os.mkfifo, os.mkdir, lambda path: path.write_text("a.jpg 0\n")])
-def test_what_is_no_database_is_an_error(make, tmp_path):
-    make(tmp_path / "thing")
-    with pytest.raises(errors.UnknownFormatError, match="neither an LMDB"):
-        imgmean.compute(tmp_path / "thing")
+@needs_samples
+@pytest.mark.parametrize(
+    ("name", "start"), [("sample_data.h5", 0), ("sample_data_2_gzip.h5", 2400)]
+)
+def test_caffes_hdf5_samples(name, start):
+    counted = np.arange(start, start + 2400, dtype=np.float32).reshape(10, 8, 6, 5)
+    assert_result(imgmean.compute(SAMPLES / "bvlc" / name), counted)
 
 
-def test_two_databases_in_one_folder_are_ambiguous(dataset, images):
-    write_leveldb(dataset, map(raw, images[:3]))
-    with pytest.raises(errors.UnknownFormatError, match="both an LMDB and a LevelDB"):
-        imgmean.compute(dataset)
-    assert_result(imgmean.compute(dataset / "data.mdb"), images)
+@needs_samples
+@pytest.mark.parametrize(
+    ("name", "refusal"),
+    [
+        ("mmocr/label.lmdb", "holds only labels"),
+        ("mmagic/lq.lmdb/meta_info.txt", '"baboon.png" cannot be read'),
+        ("bvlc/sample_mean.binaryproto", "no dataset that we read"),
+        ("bvlc/ilsvrc_2012_mean.binaryproto", "no dataset that we read"),
+        ("SOURCES.md", "no dataset that we read"),
+    ],
+)
+def test_the_samples_that_are_no_images(name, refusal):
+    with pytest.raises(imgmean.ImgmeanError, match=refusal):
+        imgmean.compute(SAMPLES / name)

@@ -52,7 +52,9 @@ def test_options_reach_the_computation(service, source, size):
 
 
 def test_a_failed_job_says_why_and_writes_nothing(service, folder):
-    job = service.submit(write_lmdb(folder / "train", [b"bad"]), output=str(folder / "mean"))
+    job = service.submit(
+        write_lmdb(folder / "train", [b"bad", raw(noise(1, 2, 2))]), output=str(folder / "mean")
+    )
     assert (job["status"], job["error"]["code"], job["result"]) == ("failed", "bad_record", None)
     assert 'record "00000000" is not a Caffe Datum' in job["error"]["message"]
     assert_problem(service.file(job), 409, "no_result")
@@ -73,7 +75,7 @@ def test_differing_sizes_fail_only_where_a_mean_image_is_asked_for(service, fold
     ("fields", "code", "detail"),
     [
         ({"source": "nothing"}, "source_not_found", "nothing: no such file"),
-        ({"source": "."}, "unknown_format", "neither an LMDB"),
+        ({"source": "."}, "unknown_format", "databases in it: slow"),
         ({"source": "x" * 300}, "unreadable_source", "too long"),
         ({"source": None}, "invalid_request", "source"),
         ({"source": "a\0b"}, "invalid_request", "source"),

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from imgmean.outputs.formats import encode, is_report
+from imgmean.outputs.formats import encode, ending_of, is_report
 from imgmean.outputs.mean_files import read_mean
 from imgmean.pool import Pool
 from imgmean.roots import Roots
@@ -83,9 +83,9 @@ class JobService:
         if not job.result:
             reason = f"failed: {job.error.message}" if job.error else "was cancelled."
             raise NoResultError(f"The job {reason}")
-        has_use_for_mean = job.result.shape and not is_report(name)
+        has_use_for_mean = job.result.shape and not is_report(ending_of(name))
         mean = read_mean(self._state.mean_file(job.id)) if has_use_for_mean else None
-        return encode(name, mean, job.result)
+        return encode(ending_of(name), mean, job.result)
 
     @contextmanager
     def listening(self, job_id: str, on_end: Callable[[], object]) -> Iterator[None]:

@@ -15,8 +15,8 @@ from imgmean.errors import ImgmeanError
 from imgmean.outputs.destination import Destination, saving
 from imgmean.pool import Pool
 from imgmean.roots import Roots
-from imgmean.sources import open_source
 from imgmean.sources.base import Source
+from imgmean.sources.opening import open_source
 from imgmean_workers.jobs import Failure, JobRequest
 from imgmean_workers.state import StateFolder
 from imgmean_workers.store import JobStore
@@ -38,7 +38,7 @@ class _Stopping(BaseException):
 def open_request(request: JobRequest, roots: Roots) -> tuple[Source[Any], list[Destination]]:
     """A request's dataset and output, both held to the roots."""
     outputs = [Destination(request.output, request.overwrite, roots)] if request.output else []
-    return open_source(request.source, roots), outputs
+    return open_source(request.source, roots, request.options()), outputs
 
 
 class Worker:

@@ -72,7 +72,9 @@ def _run(arguments: Namespace) -> None:
     outputs = [] if arguments.output_file in (None, os.devnull) else [arguments.output_file]
     log("Starting iteration")
     try:
-        report = compute_and_save(arguments.input_db, outputs, Options(), on_progress=log_progress)
+        report = compute_and_save(
+            arguments.input_db, outputs, Options(), on_progress=log_progress, only_binaryproto=True
+        ).report
     except ImgmeanError as error:
         hint = "\nOptions go to: imgmean compute INPUT_DB OUTPUT_FILE" * (" --" in str(error))
         raise ImgmeanError(f"{error}{hint}") from error

@@ -4,10 +4,10 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 
 from imgmean import __version__
-from imgmean_app.cli import compute, serve
+from imgmean_app.cli import check, compute, convert, serve, show
 from imgmean_app.cli.process import run_command
 
-_COMMANDS = {"compute": compute, "serve": serve}
+_COMMANDS = {"compute": compute, "show": show, "convert": convert, "check": check, "serve": serve}
 
 
 class _CommandParser(ArgumentParser):
@@ -21,7 +21,10 @@ class _CommandParser(ArgumentParser):
         if self._is_parsing:
             return super().parse_known_args(args, namespace or Namespace())
         self._is_parsing = True
-        return self.parse_intermixed_args(args, namespace or Namespace()), []
+        try:
+            return self.parse_intermixed_args(args, namespace or Namespace()), []
+        finally:
+            self._is_parsing = False
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -8,6 +8,9 @@ from imgmean.options import Options, choices
 
 _VALUES: dict[str, dict[str, Any]] = {
     "resize": {"metavar": "HxW"},
+    "root_folder": {"metavar": "DIR"},
+    "key": {"metavar": "NAME"},
+    "layer": {"metavar": "NAME"},
     "value_max": {"metavar": "WHITE", "type": float},
 }
 

@@ -12,7 +12,11 @@ from imgmean.processes import WORKER_ENVIRONMENT
 
 if TYPE_CHECKING:
     from imgmean.engine import OnProgress
-    from imgmean.report import Report
+    from imgmean.result import Result
+
+
+class CheckFailedError(Exception):
+    """The command has said why."""
 
 
 def run_command(name: str, command: Callable[[], None]) -> int:
@@ -30,6 +34,8 @@ def run_command(name: str, command: Callable[[], None]) -> int:
     except ImgmeanError as error:
         print(f"{name}: {error}", file=sys.stderr)
         return 2 if isinstance(error, InvalidOptionError) else 1
+    except CheckFailedError:
+        return 1
     except KeyboardInterrupt:
         return 128 + signal.SIGINT
     except OSError as error:  # such as a full disk under stdout
@@ -47,14 +53,19 @@ def compute_and_save(
     options: Options,
     workers: int | None = None,
     on_progress: "OnProgress" = lambda done, total: None,
-) -> "Report":
+    only_binaryproto: bool = False,
+) -> "Result":
     from imgmean import engine
-    from imgmean.outputs.destination import Destination
+    from imgmean.outputs.destination import Destination, save
     from imgmean.pool import Pool
-    from imgmean.sources import open_source
+    from imgmean.sources.opening import open_source
 
-    destinations = [Destination(name, options.overwrite) for name in outputs]
+    destinations = [
+        Destination(name, options.overwrite, is_binaryproto=only_binaryproto) for name in outputs
+    ]
     with Pool(workers, may_fork=True) as pool:
-        result = engine.run(open_source(source), options, pool, destinations, on_progress)
-    result.save(*outputs)
-    return result.report
+        result = engine.run(
+            open_source(source, options=options), options, pool, destinations, on_progress
+        )
+    save(destinations, result.mean, result.report, result.source)
+    return result

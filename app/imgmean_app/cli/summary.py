@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from imgmean.outputs.mean_files import MeanFile
     from imgmean.report import Report
 
 _MAX_CHANNELS_SHOWN = 8
-_MAX_SKIPS_SHOWN = 5
+_MAX_ITEMS_SHOWN = 5
 
 
 def summary(source: str, report: "Report", outputs: Sequence[str]) -> str:
@@ -20,24 +21,51 @@ def summary(source: str, report: "Report", outputs: Sequence[str]) -> str:
         ("mean", _numbers(report.channel_mean)),
         ("std", _numbers(report.channel_std)),
     ]
-    if preset := report.presets.get("torchvision"):
-        rows.append(
-            ("torchvision", f"mean=[{_numbers(preset.mean)}], std=[{_numbers(preset.std)}]")
-        )
+    if len(report.channel_mean) <= _MAX_CHANNELS_SHOWN:
+        for framework, preset in report.presets.items():
+            if framework != "timm":  # it wants what torchvision does
+                rows.append((framework, f"{preset.snippet}  # {preset.order}, {preset.range}"))
+    if not report.shape:
+        rows.append(("shapes", _counts(report.shapes)))
+    if report.boxes:
+        rows.append(("boxes", _counts({f"label {key}": n for key, n in report.boxes.items()})))
+    if report.base and report.format != "image folder":
+        rows.append(("paths from", report.base))
+    if report.passed_over:
+        rows.append(("passed over", f"{report.passed_over:,} hidden, or not images"))
+    rows += [("note", note) for note in report.notes]
     if report.gray_as_color:
         rows.append(("grey", f"{report.gray_as_color:,} counted as colour"))
     if report.alpha_dropped:
         rows.append(("alpha", f"dropped from {report.alpha_dropped:,}"))
     if report.skipped:
         rows.append(("skipped", f"{report.skipped:,}"))
-        shown = report.skipped_records[:_MAX_SKIPS_SHOWN]
+        shown = report.skipped_records[:_MAX_ITEMS_SHOWN]
         rows += [("", f'"{record.key}" {record.reason}') for record in shown]
     rows += [("wrote", output) for output in outputs]
     heading = (
         f"{source}: {report.count:,} image{'s' * (report.count != 1)}, {shape}, "
         f"{report.pixel_type}, in {report.seconds:.2f} s on {report.device}\n"
     )
-    return heading + "".join(f"  {name:<12} {text}\n" for name, text in rows)
+    return heading + _table(rows)
+
+
+def mean_file_summary(name: str, file: "MeanFile") -> str:
+    rows = [
+        ("stored as", file.stored_as),
+        ("mean", f"{_numbers(file.channel_mean)} (in stored order)"),
+        ("range", f"{file.mean.min():.6g} to {file.mean.max():.6g}"),
+    ]
+    return f"{name}: {'x'.join(map(str, file.mean.shape))}\n{_table(rows)}"
+
+
+def _table(rows: list[tuple[str, str]]) -> str:
+    return "".join(f"  {name:<12} {text}\n" for name, text in rows)
+
+
+def _counts(counts: dict[str, int]) -> str:
+    shown = [f"{count:,} of {name}" for name, count in counts.items()]
+    return ", ".join(shown[:_MAX_ITEMS_SHOWN] + ["..."] * (len(shown) > _MAX_ITEMS_SHOWN))
 
 
 def _numbers(values: list[float]) -> str:

@@ -10,10 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from imgmean.errors import OutputError
-from imgmean.outputs.formats import encode, is_report
+from imgmean.outputs.formats import About, encode, ending_of, is_report
 from imgmean.outputs.mean_files import Mean
 from imgmean.outputs.replaceable import is_replaceable
-from imgmean.report import Report
 from imgmean.roots import ANYWHERE, Roots, StrPath
 from imgmean.sources.base import Source
 
@@ -23,21 +22,26 @@ class Destination:
     name: StrPath
     overwrite: bool = False
     roots: Roots = ANYWHERE
+    is_binaryproto: bool = False  # whatever its name
+
+    @property
+    def ending(self) -> str:
+        return "" if self.is_binaryproto else ending_of(self.name)
 
     @property
     def needs_mean_image(self) -> bool:
-        return not is_report(self.name)
+        return not is_report(self.ending)
 
     def check(
         self,
-        source: Source[Any],
+        source: Source[Any] | None,
         channels: int | None = None,
         size: tuple[int, ...] | None = None,
     ) -> Path:
         """The real path, if a mean of this shape, as far as that is known, may be written to it."""
         path = self.roots.resolve(self.name)
         with _writing(self.name):
-            if source.owns(path):
+            if source and source.owns(path):
                 problem = f"it would be part of the dataset {source.name}.\nName a file outside it"
             elif not path.parent.is_dir():
                 problem = f"the folder {path.parent} does not exist.\nCreate it first"
@@ -57,16 +61,23 @@ class Destination:
         raise OutputError(f"{self.name}: cannot write this: {problem}.")
 
 
+def save(
+    outputs: Sequence[Destination], mean: Mean | None, about: About, source: Source[Any] | None
+) -> None:
+    with saving(outputs, mean, about, source):
+        pass
+
+
 @contextmanager
 def saving(
-    outputs: Sequence[Destination], mean: Mean | None, report: Report, source: Source[Any]
+    outputs: Sequence[Destination], mean: Mean | None, about: About, source: Source[Any] | None
 ) -> Iterator[None]:
     """Has all the files checked and on the disk. They appear if the block ends without an error."""
     # Without a mean image, no existing picture or array is "of the same shape".
     channels, *size = (0, 0, 0) if mean is None else mean.shape
     with ExitStack() as staged:
         for output in outputs:
-            data = encode(output.name, mean, report)
+            data = encode(output.ending, mean, about)
             path = output.check(source, channels, tuple(size))
             staged.enter_context(_writing(output.name))
             staged.enter_context(replacing(path, data))

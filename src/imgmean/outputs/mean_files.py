@@ -1,21 +1,58 @@
-"""The files that hold a mean image: Caffe's binaryproto, and NumPy's .npy."""
+"""The files that hold a mean image: Caffe's binaryproto in all its variants, and NumPy's .npy."""
 
 import io
+import json
 import math
+from dataclasses import dataclass
 from pathlib import Path
+from tokenize import TokenError
 
 import numpy as np
-from google.protobuf.message import DecodeError
 from numpy.typing import NDArray
 
-from imgmean.errors import UnknownFormatError
-from imgmean.records.messages_pb2 import BlobProto
+from imgmean.errors import UnknownFormatError, UnreadableSourceError
+from imgmean.options import MAX_IMAGE_VALUES
+from imgmean.records.axes import FEW_CHANNELS
+from imgmean.records.datum import parse
+from imgmean.records.image import Pixels, shape_text
+from imgmean.records.messages_pb2 import BlobProto, BlobProtoVector, VideoBlobProto
 from imgmean.roots import StrPath
-from imgmean.sources.base import reading
 
 Mean = NDArray[np.float32]
 
 NPY_MAGIC = b"\x93NUMPY"
+MAX_MEAN_FILE_BYTES = 8 * MAX_IMAGE_VALUES
+_NVCAFFE_TYPES = {0: "<f8", 1: "<f4", 2: "<f2"}
+
+
+@dataclass(frozen=True)
+class MeanFile:
+    """A mean that was read from a file, which does not say its channel order or range."""
+
+    mean: Mean
+    stored_as: str
+    stored_shape: tuple[int, ...]
+    channel_order = "unknown"
+    no_mean_image = None
+
+    @property
+    def channel_mean(self) -> list[float]:
+        return list(map(float, self.mean.mean(axis=(1, 2), dtype=np.float64)))
+
+    @property
+    def value_max(self) -> float | None:
+        """For its picture alone."""
+        return 255 if self.mean.min() >= 0 and 1 < self.mean.max() <= 255 else None
+
+    def to_json(self) -> str:
+        facts = {
+            "shape": self.mean.shape,
+            "stored_as": self.stored_as,
+            "channel_mean": self.channel_mean,
+            "min": float(self.mean.min()),
+            "max": float(self.mean.max()),
+        }
+        return json.dumps(facts, indent=2) + "\n"
 
 
 def binaryproto(mean: Mean) -> bytes:
@@ -34,34 +71,68 @@ def npy(mean: Mean) -> bytes:
     return file.getvalue()
 
 
-def parse_blob(data: bytes) -> Mean | None:
-    """A BlobProto's values in its own shape, or None if this is not one."""
-    try:
-        blob = BlobProto.FromString(data)
-    except DecodeError:
+def parse_blob(data: bytes) -> tuple[Pixels, str] | None:
+    """A BlobProto's values in its own shape, and its variant. None if this is not one."""
+    if (blob := parse(BlobProto, data)) is None:
         return None
     # As in Caffe, the legacy dimensions win over `shape`, and doubles over floats.
     if all(map(blob.HasField, ("channels", "height", "width"))):
         shape = [blob.num if blob.HasField("num") else 1, blob.channels, blob.height, blob.width]
+        variant = "BlobProto"
     else:
-        shape = list(blob.shape.dim)
-    values = blob.double_data or blob.data
-    if not 0 < len(shape) <= 32 or min(shape) < 0 or math.prod(shape) != len(values):
+        shape, variant = list(blob.shape.dim), f"BlobProto with a {len(blob.shape.dim)}-D shape"
+    if blob.raw_data and (raw_type := _NVCAFFE_TYPES.get(blob.raw_data_type)):
+        count = len(blob.raw_data) // np.dtype(raw_type).itemsize
+        values, variant = np.frombuffer(blob.raw_data, raw_type, count), f"NVCaffe's {variant}"
+    elif blob.double_data:
+        values, variant = np.array(blob.double_data, np.float64), f"{variant}, in doubles"
+    else:
+        values = np.array(blob.data, np.float32)
+    if not 0 < len(shape) <= 32 or min(shape) < 0 or math.prod(shape) != values.size:
         return None
-    return np.array(values, np.float32).reshape(shape)
+    return values.reshape(shape), variant
 
 
 def read_mean(path: StrPath) -> Mean:
     """The mean image in a binaryproto or .npy file, as channels x height x width."""
-    with reading(str(path)):
-        data = Path(path).read_bytes()
+    return read_mean_file(path).mean
+
+
+def read_mean_file(path: StrPath) -> MeanFile:
     try:
-        is_npy = data.startswith(NPY_MAGIC)
-        mean = np.load(io.BytesIO(data)).astype(np.float32) if is_npy else parse_blob(data)
-    except ValueError:
-        mean = None
-    if mean is None or not mean.size or mean.ndim < 2 or math.prod(mean.shape[:-3]) != 1:
+        is_too_large = Path(path).stat().st_size > MAX_MEAN_FILE_BYTES
+        found = None if is_too_large else _parse(str(path), Path(path).read_bytes())
+    except OSError as error:
+        raise UnreadableSourceError(f"{path}: cannot read this: {error.strerror}.") from error
+    if found is None:
+        raise UnknownFormatError(f"{path}: this is not a mean image: no BlobProto, and no .npy.")
+    values, stored_as = found
+    shape = values.shape
+    if not values.size or not shape or math.prod(shape[:-3]) != 1:
         raise UnknownFormatError(
-            f"{path}: this is not a mean image: neither a BlobProto nor a .npy of one image."
+            f"{path}: this is not a mean image, but {shape_text(shape) or 'a number'}."
         )
-    return mean.reshape(-1, *mean.shape[-2:])
+    mean = values.reshape(-1, *shape[-2:]) if len(shape) > 1 else values.reshape(-1, 1, 1)
+    if stored_as == "npy" and len(shape) > 2 and shape[-1] <= FEW_CHANNELS < shape[-3]:
+        mean, stored_as = mean.transpose(2, 0, 1), "npy with its channels last"
+    return MeanFile(np.ascontiguousarray(mean, np.float32), stored_as, shape)
+
+
+def _parse(name: str, data: bytes) -> tuple[Pixels, str] | None:
+    if data.startswith(NPY_MAGIC):
+        try:
+            array = np.load(io.BytesIO(data))
+        except (ValueError, EOFError, MemoryError, TokenError):
+            return None
+        return (array, "npy") if array.dtype.kind in "iuf" else None
+    if found := parse_blob(data):
+        return found
+    vector = parse(BlobProtoVector, data)
+    if vector and len(vector.blobs) == 1 and (found := parse_blob(vector.blobs[0])):
+        return found[0], f"BlobProtoVector of one {found[1]}"
+    if (video := parse(VideoBlobProto, data)) and video.length and video.height and video.width:
+        raise UnknownFormatError(
+            f"{name}: this is C3D's mean of a video, with {video.length} frames of "
+            f"{video.height}x{video.width}. Only C3D numbers its fields so."
+        )
+    return None

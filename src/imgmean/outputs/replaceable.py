@@ -6,14 +6,13 @@ from pathlib import Path
 
 import numpy as np
 
-from imgmean.options import MAX_IMAGE_VALUES
 from imgmean.outputs.formats import picture_channels
-from imgmean.outputs.mean_files import NPY_MAGIC, parse_blob
+from imgmean.outputs.mean_files import MAX_MEAN_FILE_BYTES, NPY_MAGIC, parse_blob
 
 _PNG_HEADER = struct.Struct(">8s8xIIxB")  # magic, width, height, colour type
 _PNG_CHANNELS = {0: 1, 2: 3, 6: 4}
 _BLOB_FIRST_TAGS = b"\x08\x10\x2a\x3a"
-_REPORT_FIELDS = {"count", "channel_mean", "channel_std"}
+_REPORT_FIELDS = {"shape", "channel_mean"}
 _MAX_REPORT_BYTES = 64 << 20
 
 
@@ -44,4 +43,4 @@ def is_replaceable(path: Path, channels: int | None, size: tuple[int, ...] | Non
         return True
     if start[0] not in _BLOB_FIRST_TAGS:  # spares reading a large file of some other kind
         return False
-    return length <= 8 * MAX_IMAGE_VALUES and parse_blob(path.read_bytes()) is not None
+    return length <= MAX_MEAN_FILE_BYTES and parse_blob(path.read_bytes()) is not None

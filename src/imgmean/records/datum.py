@@ -1,49 +1,56 @@
 """Caffe's Datum, one record at a time: the plain path, which judges whatever is unusual."""
 
+import math
+from typing import TypeVar
+
 import numpy as np
-from google.protobuf.message import DecodeError
+from google.protobuf.message import DecodeError, Message
 
 from imgmean.errors import BadRecordError
 from imgmean.options import Options
-from imgmean.records.image import Image, Pixels, check_size, planar, resized, shape_text
+from imgmean.records.image import Image, Pixels, check_size, from_picture, from_planes, shape_text
 from imgmean.records.image_files import decode_image_file
 from imgmean.records.messages_pb2 import Datum
-from imgmean.sources.base import Value
+
+Value = bytes | memoryview
+M = TypeVar("M", bound=Message)
 
 
-def parse_datum(value: Value) -> Datum | None:
-    """None unless it parses. That alone proves little: an empty value parses too."""
+def parse(message_type: type[M], value: Value) -> M | None:
+    """None unless it parses. That alone proves little: an empty value parses as anything."""
     try:
-        return Datum.FromString(value)  # type: ignore[arg-type]
+        return message_type.FromString(value)  # type: ignore[arg-type]
     except DecodeError:
         return None
 
 
+def start_of(value: Value) -> str:
+    return f"it starts {value[:12].hex(' ')}" if value else "it is empty"
+
+
+def is_datum(value: Value) -> bool:
+    datum = parse(Datum, value)
+    return bool(datum and (datum.data or datum.float_data) and (datum.encoded or datum.channels))
+
+
 def decode_datum(value: Value, options: Options) -> Image:
-    """The record's image. A BadRecordError's message completes the words "This record"."""
-    datum = parse_datum(value)
+    datum = parse(Datum, value)
     data = datum.data if datum else b""
     if datum is None or not (data or datum.float_data):
-        start = f"it starts {value[:12].hex(' ')}" if value else "it is empty"
-        raise BadRecordError(f"is not a Caffe Datum with pixels in it ({start})")
+        raise BadRecordError(f"is not a Caffe Datum with pixels in it ({start_of(value)})")
     if datum.encoded and data:
-        pixels = planar(resized(decode_image_file(data, options.color), options.resize))
-    else:
-        pixels = _raw_pixels(datum, data)
-        if options.resize:
-            check_size(len(pixels), *options.resize)
-            pixels = np.stack([resized(plane, options.resize) for plane in pixels])
-    if pixels.dtype.kind == "f" and not np.isfinite(pixels).all():
-        raise BadRecordError("holds a NaN or an infinity")
-    return Image(pixels, datum.label, encoded=datum.encoded and bool(data))
+        return from_picture(decode_image_file(data, options.color), datum.label, options.resize)
+    values = np.frombuffer(data, np.uint8) if data else np.array(datum.float_data, np.float32)
+    planes = shaped(values, (datum.channels, datum.height, datum.width))
+    return from_planes(planes, datum.label, options.resize)
 
 
-def _raw_pixels(datum: Datum, data: bytes) -> Pixels:
-    shape = channels, height, width = datum.channels, datum.height, datum.width
-    held = len(data) or len(datum.float_data)
-    if min(shape) < 1 or held != channels * height * width:
-        unit = "bytes" if data else "floats"
-        raise BadRecordError(f"says that it is {shape_text(shape)}, but holds {held:,} {unit}")
+def shaped(values: Pixels, shape: tuple[int, ...]) -> Pixels:
+    """A record's values in the shape that it declares."""
+    if min(shape) < 1 or values.size != math.prod(shape):
+        unit = "bytes" if values.dtype == np.uint8 else "numbers"
+        raise BadRecordError(
+            f"says that it is {shape_text(shape)}, but holds {values.size:,} {unit}"
+        )
     check_size(*shape)
-    pixels = np.frombuffer(data, np.uint8) if data else np.array(datum.float_data, np.float32)
-    return pixels.reshape(shape)
+    return values.reshape(shape)

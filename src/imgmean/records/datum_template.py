@@ -6,11 +6,12 @@ from contextlib import suppress
 import numpy as np
 from numpy.typing import NDArray
 
+from imgmean.records.datum import Value
 from imgmean.records.envelopes import Envelopes, UnlikeError, envelopes_for
 from imgmean.records.image import Pixels
 from imgmean.records.messages_pb2 import BlobProto, Datum
 from imgmean.reducers import Batch
-from imgmean.sources.base import LEND_FROM_BYTES, Chunk, Value
+from imgmean.sources.base import LEND_FROM_BYTES, Chunk
 
 _UNPACKED_FLOAT_TAG, _PACKED_FLOATS_TAG = b"\x35", b"\x32"
 _MAX_ENVELOPE_BYTES = 256

@@ -10,7 +10,8 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from imgmean.records.datum import parse_datum
+from imgmean.records.datum import parse
+from imgmean.records.messages_pb2 import Datum
 
 _BYTES_TAG = b"\x22"
 _SLOTS = 1 << 16
@@ -50,8 +51,8 @@ class Envelopes:
         if not head.endswith(self._prefix):
             raise UnlikeError
         head = head.removesuffix(self._prefix)
-        datum = parse_datum(head + tail)
-        if datum is None or parse_datum(head) is None or datum.HasField("data") or datum.encoded:
+        datum = parse(Datum, head + tail)
+        if datum is None or parse(Datum, head) is None or datum.HasField("data") or datum.encoded:
             raise UnlikeError
         if (datum.channels, datum.height, datum.width) != self._shape:
             raise UnlikeError

@@ -1,5 +1,6 @@
 """Image files, decoded to the pixels that OpenCV, and so Caffe, would see."""
 
+import re
 import struct
 
 import cv2
@@ -13,10 +14,25 @@ from imgmean.records.jpeg import decode_jpeg
 _FLAGS = {"native": cv2.IMREAD_UNCHANGED, "color": cv2.IMREAD_COLOR, "gray": cv2.IMREAD_GRAYSCALE}
 _JPEG = b"\xff\xd8\xff"
 _PNG = b"\x89PNG\r\n\x1a\n"
+_MAGIC = re.compile(
+    rb"\xff\xd8\xff|\x89PNG|BM.{4}\0{4}|II[*+]\0|MM\0[*+]|RIFF.{4}WEBP|GIF8[79]a|P[1-6]\s+[#\d]"
+    rb"|\0\0\0\x0cjP  |.{4}ftypavif",
+    re.DOTALL,
+)
+# With some that OpenCV cannot decode: an error is better than a mean that leaves them out.
+IMAGE_ENDINGS = (
+    *(".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".bmp", ".tif", ".tiff", ".webp", ".gif", ".jp2"),
+    *(".pbm", ".pgm", ".ppm", ".pnm", ".avif", ".heic", ".heif", ".jxl", ".exr", ".hdr"),
+)
 
 
-def decode_image_file(data: bytes, color: Color) -> Pixels:
+def is_image_file(data: bytes | memoryview) -> bool:
+    return bool(_MAGIC.match(data))
+
+
+def decode_image_file(data: bytes, color: Color | None) -> Pixels:
     """Height x width for grey, else height x width x channels in BGR or BGRA order."""
+    color = color or "native"
     if data.startswith(_JPEG) and (decoded := decode_jpeg(data, color)) is not None:
         return decoded
     if data.startswith(_PNG) and len(data) >= 24:
@@ -30,6 +46,7 @@ def decode_image_file(data: bytes, color: Color) -> Pixels:
         for name, magic in (("JPEG", _JPEG), ("PNG", _PNG)):
             if data.startswith(magic):
                 raise BadRecordError(f"is a truncated or damaged {name}")
-        raise BadRecordError(f"is not a readable image file (it starts {data[:8].hex(' ')})")
+        start = f"it starts {data[:8].hex(' ')}" if data else "it is empty"
+        raise BadRecordError(f"is not a readable image file ({start})")
     check_size(*pixels.shape[2:], *pixels.shape[:2])
     return pixels

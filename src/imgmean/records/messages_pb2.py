@@ -13,7 +13,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1eimgmean/records/messages.proto\x12\x07imgmean\"z\n\x05\x44\x61tum\x12\x10\n\x08\x63hannels\x18\x01 \x01(\x05\x12\x0e\n\x06height\x18\x02 \x01(\x05\x12\r\n\x05width\x18\x03 \x01(\x05\x12\x0c\n\x04\x64\x61ta\x18\x04 \x01(\x0c\x12\r\n\x05label\x18\x05 \x01(\x05\x12\x12\n\nfloat_data\x18\x06 \x03(\x02\x12\x0f\n\x07\x65ncoded\x18\x07 \x01(\x08\"\xb7\x01\n\tBlobProto\x12\x0b\n\x03num\x18\x01 \x01(\x05\x12\x10\n\x08\x63hannels\x18\x02 \x01(\x05\x12\x0e\n\x06height\x18\x03 \x01(\x05\x12\r\n\x05width\x18\x04 \x01(\x05\x12\x10\n\x04\x64\x61ta\x18\x05 \x03(\x02\x42\x02\x10\x01\x12\'\n\x05shape\x18\x07 \x01(\x0b\x32\x18.imgmean.BlobProto.Shape\x12\x17\n\x0b\x64ouble_data\x18\x08 \x03(\x01\x42\x02\x10\x01\x1a\x18\n\x05Shape\x12\x0f\n\x03\x64im\x18\x01 \x03(\x03\x42\x02\x10\x01')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1eimgmean/records/messages.proto\x12\x07imgmean\"z\n\x05\x44\x61tum\x12\x10\n\x08\x63hannels\x18\x01 \x01(\x05\x12\x0e\n\x06height\x18\x02 \x01(\x05\x12\r\n\x05width\x18\x03 \x01(\x05\x12\x0c\n\x04\x64\x61ta\x18\x04 \x01(\x0c\x12\r\n\x05label\x18\x05 \x01(\x05\x12\x12\n\nfloat_data\x18\x06 \x03(\x02\x12\x0f\n\x07\x65ncoded\x18\x07 \x01(\x08\"\xe0\x01\n\tBlobProto\x12\x0b\n\x03num\x18\x01 \x01(\x05\x12\x10\n\x08\x63hannels\x18\x02 \x01(\x05\x12\x0e\n\x06height\x18\x03 \x01(\x05\x12\r\n\x05width\x18\x04 \x01(\x05\x12\x10\n\x04\x64\x61ta\x18\x05 \x03(\x02\x42\x02\x10\x01\x12\'\n\x05shape\x18\x07 \x01(\x0b\x32\x18.imgmean.BlobProto.Shape\x12\x17\n\x0b\x64ouble_data\x18\x08 \x03(\x01\x42\x02\x10\x01\x12\x15\n\rraw_data_type\x18\n \x01(\x05\x12\x10\n\x08raw_data\x18\x0c \x01(\x0c\x1a\x18\n\x05Shape\x12\x0f\n\x03\x64im\x18\x01 \x03(\x03\x42\x02\x10\x01\" \n\x0f\x42lobProtoVector\x12\r\n\x05\x62lobs\x18\x01 \x03(\x0c\"?\n\x0eVideoBlobProto\x12\x0e\n\x06length\x18\x03 \x01(\x05\x12\x0e\n\x06height\x18\x04 \x01(\x05\x12\r\n\x05width\x18\x05 \x01(\x05\"\xa9\x01\n\x0e\x41nnotatedDatum\x12\r\n\x05\x64\x61tum\x18\x01 \x01(\x0c\x12\x37\n\x10\x61nnotation_group\x18\x03 \x03(\x0b\x32\x1d.imgmean.AnnotatedDatum.Group\x1aO\n\x05Group\x12\x13\n\x0bgroup_label\x18\x01 \x01(\x05\x12\x12\n\nannotation\x18\x02 \x03(\x0c\x12\x1d\n\x15renumbered_annotation\x18\x03 \x03(\x0c\"\xc3\x01\n\x0cTensorProtos\x12,\n\x06protos\x18\x01 \x03(\x0b\x32\x1c.imgmean.TensorProtos.Tensor\x1a\x84\x01\n\x06Tensor\x12\x0c\n\x04\x64ims\x18\x01 \x03(\x03\x12\x14\n\tdata_type\x18\x02 \x01(\x05:\x01\x31\x12\x16\n\nfloat_data\x18\x03 \x03(\x02\x42\x02\x10\x01\x12\x16\n\nint32_data\x18\x04 \x03(\x05\x42\x02\x10\x01\x12\x11\n\tbyte_data\x18\x05 \x01(\x0c\x12\x13\n\x0bstring_data\x18\x06 \x03(\x0c')
 
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, globals())
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'imgmean.records.messages_pb2', globals())
@@ -26,10 +26,26 @@ if _descriptor._USE_C_DESCRIPTORS == False:
   _BLOBPROTO.fields_by_name['data']._serialized_options = b'\020\001'
   _BLOBPROTO.fields_by_name['double_data']._options = None
   _BLOBPROTO.fields_by_name['double_data']._serialized_options = b'\020\001'
+  _TENSORPROTOS_TENSOR.fields_by_name['float_data']._options = None
+  _TENSORPROTOS_TENSOR.fields_by_name['float_data']._serialized_options = b'\020\001'
+  _TENSORPROTOS_TENSOR.fields_by_name['int32_data']._options = None
+  _TENSORPROTOS_TENSOR.fields_by_name['int32_data']._serialized_options = b'\020\001'
   _DATUM._serialized_start=43
   _DATUM._serialized_end=165
   _BLOBPROTO._serialized_start=168
-  _BLOBPROTO._serialized_end=351
-  _BLOBPROTO_SHAPE._serialized_start=327
-  _BLOBPROTO_SHAPE._serialized_end=351
+  _BLOBPROTO._serialized_end=392
+  _BLOBPROTO_SHAPE._serialized_start=368
+  _BLOBPROTO_SHAPE._serialized_end=392
+  _BLOBPROTOVECTOR._serialized_start=394
+  _BLOBPROTOVECTOR._serialized_end=426
+  _VIDEOBLOBPROTO._serialized_start=428
+  _VIDEOBLOBPROTO._serialized_end=491
+  _ANNOTATEDDATUM._serialized_start=494
+  _ANNOTATEDDATUM._serialized_end=663
+  _ANNOTATEDDATUM_GROUP._serialized_start=584
+  _ANNOTATEDDATUM_GROUP._serialized_end=663
+  _TENSORPROTOS._serialized_start=666
+  _TENSORPROTOS._serialized_end=861
+  _TENSORPROTOS_TENSOR._serialized_start=729
+  _TENSORPROTOS_TENSOR._serialized_end=861
 # @@protoc_insertion_point(module_scope)

@@ -1,15 +1,17 @@
 """What every source gives: a fingerprint, a plan of shards, and the records of one shard."""
 
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol, TypeVar
+from typing import ClassVar, Generic, TypeVar
 
 from imgmean.errors import UnreadableSourceError
-
-Value = bytes | memoryview
+from imgmean.options import Options
+from imgmean.records.datum import Value
+from imgmean.records.image import Image, Pixels
 
 # A chunk is summed while it is still in the core's own cache.
 CHUNK_BYTES = 1024 * 1024
@@ -22,53 +24,85 @@ Shard = TypeVar("Shard")
 
 @dataclass(frozen=True)
 class Chunk:
-    """Consecutive records. They are lent: use neither field after asking for the next chunk."""
+    """Consecutive records of a database. They are lent: use none after asking for more."""
 
     values: Sequence[Value]
     sizes: set[int]  # the lengths that the values have
     keys: Callable[[], Sequence[bytes]]  # on demand: most chunks are summed without them
 
 
-class Snapshot(Protocol[Shard]):
+@dataclass(frozen=True)
+class Record:
+    """One image, still to be decoded. That may raise BadRecordError."""
+
+    key: str
+    decode: Callable[[Options], Image]
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Consecutive images of an array: images x channels x height x width. They are lent too."""
+
+    name: str  # with a row's index, it makes that row's key
+    start: int
+    pixels: Pixels  # of a type that the reducers take
+    pixel_type: str  # as it was stored
+    labels: Pixels | None
+
+
+Piece = Chunk | Record | Rows
+
+
+class Snapshot(ABC, Generic[Shard]):
     """A dataset made ready for reading. Shards are small JSON-able values."""
 
-    @property
-    def records(self) -> int | None:
-        """How many there are, where the dataset knows."""
+    records: int | None  # where the dataset knows
+    stored_bytes: int
+    passed_over: int = 0  # files that are no images
+    base: Path | None = None  # where the relative paths in a list were found
 
+    @abstractmethod
     def split(self, parts: int) -> list[Shard]:
         """At most `parts` shards of about equal size, which hold every record once."""
 
 
-class Source(Protocol[Shard]):
+@dataclass(frozen=True)
+class Source(ABC, Generic[Shard]):
     """Where records live.
 
-    `snapshot` and `read` enter native code that damage could crash, so they run in workers.
-    The rest is plain Python and quick.
+    The abstract methods may enter native code that damage could crash, so they run in workers.
+    The others are plain Python.
     """
 
-    @property
-    def name(self) -> str:
-        """The path as the user wrote it."""
+    name: str  # the path as the user wrote it
+    path: Path
 
-    @property
-    def path(self) -> Path: ...
+    format: ClassVar[str]
+    decoded_order: ClassVar[str] = "bgr"
+    can_reread: ClassVar[bool] = True
 
-    @property
-    def format(self) -> str: ...
+    def adjust(self, options: Options) -> Options:
+        """The options with this source's own defaults filled in."""
+        return options
 
     def owns(self, real_path: Path) -> bool:
         """Whether writing this file would write to the dataset."""
+        return real_path.is_relative_to(self.path)
 
-    def stored_bytes(self) -> int: ...
+    def size_hint(self) -> int | None:
+        """About how many bytes it has, if that is quick to tell."""
+        return None
 
+    @abstractmethod
     def fingerprint(self) -> str:
         """Changes when the records do, and not when they are only read."""
 
+    @abstractmethod
     def snapshot(self, scratch: Path) -> Snapshot[Shard]:
         """Its shards can be read for as long as the folder `scratch` exists."""
 
-    def read(self, shard: Shard) -> Generator[Chunk]: ...
+    @abstractmethod
+    def read(self, shard: Shard) -> Generator[Piece]: ...
 
 
 def shard_count(work_bytes: float) -> int:

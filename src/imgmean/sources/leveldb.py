@@ -20,7 +20,7 @@ from imgmean.errors import (
     printable,
 )
 from imgmean.roots import Roots
-from imgmean.sources.base import CHUNK_BYTES, CHUNK_RECORDS, Chunk, reading
+from imgmean.sources.base import CHUNK_BYTES, CHUNK_RECORDS, Chunk, Snapshot, Source, reading
 from imgmean.sources.leveldb_files import (
     BYTEWISE,
     FileFormatError,
@@ -53,9 +53,7 @@ class _LiveFiles(NamedTuple):
 
 
 @dataclass(frozen=True)
-class LevelDbSource:
-    name: str
-    path: Path
+class LevelDbSource(Source[TableRange]):
     roots: Roots
     format = "leveldb"
 
@@ -64,10 +62,7 @@ class LevelDbSource:
         is_leveldb = path.is_dir() and roots.resolve(path / "CURRENT").is_file()
         return cls(name, path, roots) if is_leveldb else None
 
-    def owns(self, real_path: Path) -> bool:
-        return real_path.is_relative_to(self.path)
-
-    def stored_bytes(self) -> int:
+    def size_hint(self) -> int:
         def measure(live: _LiveFiles) -> int:
             logs = sum(log.stat().st_size for log in live.logs)
             return logs + sum(table.size for table in live.tables)
@@ -136,7 +131,7 @@ class LevelDbSource:
                 with reading(self.name):
                     file.open("rb").close()
             cause = error.args[0] if isinstance(error, LevelDbError) else str(error)
-            cause = printable(cause) if isinstance(cause, bytes) else cause
+            cause = printable(cause)
             if isinstance(error, OSError) or re.search("No space|quota|too large", cause):
                 raise ScratchError.of(cause) from error
             cause = re.sub(rf"{re.escape(str(scratch))}/\w+/", "", cause)
@@ -199,13 +194,16 @@ class LevelDbSource:
         return _LiveFiles(tables, logs, sequence)
 
 
-@dataclass(frozen=True)
-class LevelDbSnapshot:
+@dataclass
+class LevelDbSnapshot(Snapshot[TableRange]):
     source: LevelDbSource
     tables: dict[Table, Path]
     sequence: int
     scratch: Path
-    records = None  # LevelDB keeps no count
+
+    def __post_init__(self) -> None:
+        self.records = None  # LevelDB keeps no count
+        self.stored_bytes = sum(table.size for table in self.tables)
 
     def split(self, parts: int) -> list[TableRange]:
         if not self.tables:

@@ -18,7 +18,15 @@ from imgmean.errors import (
     printable,
 )
 from imgmean.roots import Roots
-from imgmean.sources.base import CHUNK_BYTES, CHUNK_RECORDS, LEND_FROM_BYTES, Chunk, reading
+from imgmean.sources.base import (
+    CHUNK_BYTES,
+    CHUNK_RECORDS,
+    LEND_FROM_BYTES,
+    Chunk,
+    Snapshot,
+    Source,
+    reading,
+)
 from imgmean.sources.lmdb_pages import LmdbPages, PageError, header_bytes
 
 _SUBDATABASE_BYTES = 48
@@ -34,9 +42,7 @@ class KeyRange(NamedTuple):
 
 
 @dataclass(frozen=True)
-class LmdbSource:
-    name: str
-    path: Path
+class LmdbSource(Source[KeyRange]):
     data_file: Path
     format = "lmdb"
 
@@ -53,9 +59,9 @@ class LmdbSource:
     def owns(self, real_path: Path) -> bool:
         data = self.data_file
         lock = data.with_name("lock.mdb" if data.name == "data.mdb" else f"{data.name}-lock")
-        return real_path in (data, lock) or real_path.is_relative_to(self.path)
+        return real_path in (data, lock) or super().owns(real_path)
 
-    def stored_bytes(self) -> int:
+    def size_hint(self) -> int:
         with self.pages() as pages:
             return pages.used_bytes
 
@@ -69,7 +75,7 @@ class LmdbSource:
     def snapshot(self, scratch: Path) -> "LmdbSnapshot":
         with self.pages() as pages:
             pages.check_whole()
-            return LmdbSnapshot(self, pages.records)
+            return LmdbSnapshot(self, pages.records, pages.used_bytes)
 
     def read(self, shard: KeyRange) -> Generator[Chunk]:
         start, stop = map(bytes.fromhex, shard)
@@ -142,10 +148,11 @@ class LmdbSource:
             raise DamagedDatabaseError.of(self.name, error) from error
 
 
-@dataclass(frozen=True)
-class LmdbSnapshot:
+@dataclass
+class LmdbSnapshot(Snapshot[KeyRange]):
     source: LmdbSource
     records: int
+    stored_bytes: int
 
     def split(self, parts: int) -> list[KeyRange]:
         with self.source.pages() as pages:

@@ -12,7 +12,6 @@ from imgmean.sums import Array, wide_type
 _WARP, _BLOCK = 32, 256
 _C_TYPES = {
     "uint8": "unsigned char",
-    "int8": "signed char",
     "uint16": "unsigned short",
     "int16": "short",
     "int64": "long long",

@@ -1,0 +1,50 @@
+"""Check a net's data and mean before training, or a mean file against its dataset."""
+
+import json
+from argparse import ArgumentParser, Namespace
+from dataclasses import asdict
+
+from imgmean_app.cli.option_flags import add_option_flags, options_from
+from imgmean_app.cli.process import CheckFailedError, compute_and_save
+from imgmean_app.cli.progress import progress_bar
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("file", metavar="NET|MEAN", help="a prototxt, or a mean file")
+    parser.add_argument("--against", metavar="SOURCE", help="the dataset of which MEAN should be")
+    parser.add_argument("--json", action="store_true", help="print the outcome as JSON")
+    add_option_flags(parser)
+
+
+def run(arguments: Namespace) -> None:
+    outcome, text, passed = (_net if arguments.against is None else _mean)(arguments)
+    print(json.dumps(outcome, indent=2) if arguments.json else text)
+    if not passed:
+        raise CheckFailedError
+
+
+def _net(arguments: Namespace) -> tuple[object, str, bool]:
+    from imgmean.checks.net import check_net
+    from imgmean.pool import Pool
+
+    with Pool(may_fork=True) as pool:
+        check = check_net(arguments.file, pool)
+    lines = [f"{each.layer}: {each.problem}.\n  {each.fix}" for each in check.findings]
+    count = len(check.findings)
+    verdict = f"{count or 'no'} problem{'s' * (count != 1)} in {', '.join(check.layers)}"
+    return (
+        asdict(check),
+        "\n".join([*lines, *check.notes, f"{arguments.file}: {verdict}."]),
+        not count,
+    )
+
+
+def _mean(arguments: Namespace) -> tuple[object, str, bool]:
+    from imgmean.checks.mean import compare
+    from imgmean.outputs.mean_files import read_mean
+
+    given = read_mean(arguments.file)
+    with progress_bar() as on_progress:
+        result = compute_and_save(arguments.against, [], options_from(arguments), None, on_progress)
+    verdict = compare(given, result)
+    return asdict(verdict), f"{arguments.file}: {verdict.message}", verdict.matches

@@ -1,0 +1,39 @@
+"""Write a mean file in another format, or at another size."""
+
+from argparse import ArgumentParser, Namespace
+from dataclasses import replace
+
+from imgmean.errors import InvalidOptionError, OutputError
+from imgmean.options import parse_size
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("mean", metavar="MEAN", help="a binaryproto or a .npy")
+    add("output", metavar="OUTPUT", help=".npy, .png, .json, or else a binaryproto")
+    add("--crop", metavar="HxW", help="take the middle, as Caffe's test crop does")
+    add("--resize", metavar="HxW", help="resize it, bilinearly")
+    add("--overwrite", action="store_true", help="replace OUTPUT even if it is not a mean file")
+
+
+def run(arguments: Namespace) -> None:
+    from imgmean.outputs.destination import Destination, save
+    from imgmean.outputs.mean_files import read_mean_file
+    from imgmean.records.image import from_planes, shape_text
+
+    if arguments.crop is not None and arguments.resize is not None:
+        raise InvalidOptionError("Pass --crop or --resize, not both.")
+    file = read_mean_file(arguments.mean)
+    mean = file.mean
+    if arguments.resize is not None:
+        mean = from_planes(mean, None, parse_size(arguments.resize)).pixels
+    if arguments.crop is not None:
+        height, width = parse_size(arguments.crop, "crop")
+        top, left = (mean.shape[1] - height) // 2, (mean.shape[2] - width) // 2
+        if min(top, left) < 0:
+            raise OutputError(
+                f"{arguments.mean}: it is {shape_text(mean.shape)}, too small to crop to "
+                f"{height}x{width}.\nPass --resize instead."
+            )
+        mean = mean[:, top : top + height, left : left + width]
+    save([Destination(arguments.output, arguments.overwrite)], mean, replace(file, mean=mean), None)

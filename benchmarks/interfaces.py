@@ -1,0 +1,57 @@
+"""Our three interfaces, as contenders."""
+
+import re
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import httpx
+
+import imgmean
+from benchmarks.timing import Contender, timed
+
+_BIN = Path(sys.executable).parent
+OURS = ("service", "Python", "command")
+
+
+def command(*words: object) -> None:
+    subprocess.run(list(map(str, words)), check=True, capture_output=True)
+
+
+def ours(source: Path, outputs: Path, client: httpx.Client, **options: str) -> dict[str, Contender]:
+    """Each writes a mean file, under its own name, into `outputs`."""
+
+    def post() -> None:
+        body = {"source": str(source), "output": str(outputs / "service"), "cache": False}
+        job = client.post("/v1/jobs?wait=300", json=body | options).raise_for_status().json()
+        if job["status"] != "succeeded":
+            raise RuntimeError(job)
+
+    outputs.mkdir()
+    flags = [f"--{name}={value}" for name, value in options.items()]
+    words = _BIN / "imgmean", "compute", source, outputs / "command", *flags
+    return {
+        "service": timed(post),
+        "Python": timed(lambda: imgmean.compute(source, **options).save(outputs / "Python")),
+        "command": timed(partial(command, *words)),
+    }
+
+
+@contextmanager
+def service(root: Path) -> Iterator[httpx.Client]:
+    with TemporaryDirectory() as state:
+        command = [_BIN / "imgmean", "serve", "--port", "0", "--root", root, "--state", state]
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL, "text": True}
+        with subprocess.Popen(command, **pipes) as service:
+            try:
+                url = re.search(r"http://\S+", service.stdout.readline())[0]
+                token = Path(state, "token").read_text().strip()
+                headers = {"Authorization": f"Bearer {token}"}
+                with httpx.Client(base_url=url, headers=headers, timeout=310) as client:
+                    yield client
+            finally:
+                service.terminate()

@@ -1,0 +1,1 @@
+"""Checks of a net, and of a mean file against its dataset."""

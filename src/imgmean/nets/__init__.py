@@ -1,0 +1,1 @@
+"""Caffe nets: their text format, and what their data layers read."""

@@ -1,0 +1,88 @@
+"""Protobuf's text format, read without a schema, since every fork of Caffe has its own."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+from google.protobuf.text_format import ParseError, Tokenizer
+
+from imgmean.errors import BadNetError
+from imgmean.sources.text_files import read_text
+
+MAX_NET_BYTES = 8 << 20
+_MAX_DEPTH = 64
+_CLOSERS = {"{": "}", "<": ">"}
+
+T = TypeVar("T")
+
+
+class Message(dict[str, list["str | Message"]]):
+    """Each field's values, in order. Numbers, enums and strings are all text here."""
+
+    def texts(self, field: str) -> list[str]:
+        return [value for value in self.get(field, []) if isinstance(value, str)]
+
+    def parts(self, field: str) -> list["Message"]:
+        return [value for value in self.get(field, []) if isinstance(value, Message)]
+
+    def text(self, field: str, default: str = "") -> str:
+        return [default, *self.texts(field)][-1]
+
+    def part(self, field: str) -> "Message":
+        return [Message(), *self.parts(field)][-1]
+
+    def flag(self, field: str, default: bool = False) -> bool:
+        return self.text(field, str(default)).lower() in ("true", "t", "1")
+
+    def integer(self, field: str) -> int:
+        return self._converted(field, "0", lambda text: int(text, 16 if "x" in text else 10))
+
+    def real(self, field: str, default: float) -> float:
+        return self._converted(field, str(default), lambda text: float(text.removesuffix("f")))
+
+    def _converted(self, field: str, default: str, convert: Callable[[str], T]) -> T:
+        try:
+            return convert(self.text(field, default))
+        except ValueError:
+            raise BadNetError(f"The net's {field} is {self.text(field)!r}, not a number.") from None
+
+
+def read_prototxt(name: str, path: Path) -> Message:
+    tokens = Tokenizer(read_text(name, path, MAX_NET_BYTES).split("\n"))
+    try:
+        return _message(tokens, "", 0)
+    except (ParseError, UnicodeError) as error:
+        raise BadNetError(f"{name}: this is not a valid prototxt: {str(error)[:300]}") from error
+
+
+def _message(tokens: Tokenizer, closer: str, depth: int) -> Message:
+    message = Message()
+    while not (tokens.TryConsume(closer) if closer else tokens.AtEnd()):
+        if tokens.AtEnd() or depth > _MAX_DEPTH:
+            raise _error(tokens, f'Expected "{closer}".')
+        values = message.setdefault(tokens.ConsumeIdentifier(), [])
+        tokens.TryConsume(":")
+        if tokens.TryConsume("["):
+            while not tokens.TryConsume("]"):
+                values.append(_value(tokens, depth))
+                tokens.TryConsume(",")
+        else:
+            values.append(_value(tokens, depth))
+        if not tokens.TryConsume(","):
+            tokens.TryConsume(";")
+    return message
+
+
+def _value(tokens: Tokenizer, depth: int) -> "str | Message":
+    token: str = tokens.token
+    if token.startswith(('"', "'")):
+        return tokens.ConsumeByteString().decode(errors="surrogateescape")
+    if not (token in _CLOSERS or token[:1].isalnum() or token.startswith(("-", "+", ".", "_"))):
+        raise _error(tokens, "Expected a value.")
+    tokens.NextToken()
+    return _message(tokens, _CLOSERS[token], depth + 1) if token in _CLOSERS else token
+
+
+def _error(tokens: Tokenizer, message: str) -> ParseError:
+    """With the line and column. The stubs have the wrong type for `message`."""
+    return tokens.ParseError(message)  # type: ignore[arg-type]

@@ -1,0 +1,36 @@
+"""The AnnotatedDatum of SSD and NVCaffe: a Datum with boxes."""
+
+from collections import Counter
+from dataclasses import replace
+
+from imgmean.errors import BadRecordError
+from imgmean.options import Options
+from imgmean.records.datum import Value, decode_datum, is_datum, parse, start_of
+from imgmean.records.image import Image
+from imgmean.records.messages_pb2 import AnnotatedDatum
+
+_RENUMBERED = (
+    "The boxes are in field 3 of their groups, not the standard 2: "
+    "only the fork that wrote them sees them, and standard SSD sees none."
+)
+
+
+def is_annotated_datum(value: Value) -> bool:
+    record = parse(AnnotatedDatum, value)
+    return bool(record and is_datum(record.datum))
+
+
+def decode_annotated_datum(value: Value, options: Options) -> Image:
+    record = parse(AnnotatedDatum, value)
+    if record is None or not record.datum:
+        raise BadRecordError(f"is not an AnnotatedDatum, as the others are ({start_of(value)})")
+    boxes: Counter[int] = Counter()
+    note = None
+    for group in record.annotation_group:
+        if group.annotation:
+            boxes[group.group_label] += len(group.annotation)
+        elif group.renumbered_annotation:
+            boxes[group.group_label] += len(group.renumbered_annotation)
+            note = _RENUMBERED
+    # The Datum's own label is a placeholder here.
+    return replace(decode_datum(record.datum, options), label=None, boxes=boxes, note=note)

@@ -1,0 +1,25 @@
+"""Which axis of an array holds the channels."""
+
+from imgmean.errors import UndeclaredError
+from imgmean.options import Axes
+from imgmean.records.image import shape_text
+
+FEW_CHANNELS = 4
+
+
+def axes_of(name: str, image_shape: tuple[int, ...], declared: Axes | None) -> Axes:
+    """For the three dimensions of one image. Raises where both orders are likely."""
+    if declared:
+        return declared
+    first, middle, last = image_shape
+    # A vector of features is channels x 1 x 1.
+    fits_first, fits_last = first <= FEW_CHANNELS, last <= FEW_CHANNELS and middle * last > 1
+    if fits_first != fits_last:
+        return "chw" if fits_first else "hwc"
+    # With many channels, Caffe's order holds unless the picture would be square in the other.
+    if not (fits_first or fits_last or first == middle != last):
+        return "chw"
+    raise UndeclaredError(
+        f"{name} is {shape_text(image_shape)}, and its channels could be first or last.\n"
+        "Pass --axes chw or --axes hwc."
+    )

@@ -1,0 +1,78 @@
+"""The layouts of a database's records, and how one is recognised.
+
+A `decode` raises BadRecordError with a message that completes the words "This record".
+"""
+
+import re
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+from imgmean.errors import UnknownFormatError, printable
+from imgmean.options import Options
+from imgmean.records.annotated_datum import decode_annotated_datum, is_annotated_datum
+from imgmean.records.caffe2 import decode_tensor_protos, is_tensor_protos
+from imgmean.records.datum import Value, decode_datum, is_datum, start_of
+from imgmean.records.image import Image, from_picture
+from imgmean.records.image_files import decode_image_file, is_image_file
+
+_RECORDS_TRIED = 100
+_PICKLE = re.compile(rb"\x80[\x02-\x05].*\.", re.DOTALL)
+
+
+class Layout(NamedTuple):
+    name: str
+    fits: Callable[[Value], bool]
+    decode: Callable[[Value, Options], Image]
+    image_keys: bytes = b""  # the start of the keys that hold images; others are passed over
+
+
+def _decode_bare_file(value: Value, options: Options) -> Image:
+    return from_picture(decode_image_file(bytes(value), options.color), None, options.resize)
+
+
+DATUM = Layout("Datum", is_datum, decode_datum)
+ANNOTATED_DATUM = Layout("AnnotatedDatum", is_annotated_datum, decode_annotated_datum)
+# The first that fits is taken.
+LAYOUTS = (
+    Layout("scene text", is_image_file, _decode_bare_file, b"image-"),
+    Layout("image files", is_image_file, _decode_bare_file),
+    DATUM,
+    ANNOTATED_DATUM,
+    Layout("TensorProtos", is_tensor_protos, decode_tensor_protos),
+)
+
+
+def recognise(
+    name: str, records: Iterable[tuple[bytes, Value]], options: Options
+) -> tuple[Layout, Value] | None:
+    """The layout of the first record that has one, and that record. None if there are none."""
+    refusal = None
+    for tried, (key, value) in enumerate(records, 1):
+        for layout in LAYOUTS:
+            has_its_key = not layout.image_keys or re.fullmatch(layout.image_keys + rb"\d{9}", key)
+            if has_its_key and layout.fits(value):
+                return layout, value
+        if key in (b"__keys__", b"__len__") or _PICKLE.fullmatch(value):
+            raise UnknownFormatError(
+                f'{name}: its records are pickled (see "{printable(key)}"), and loading a pickle '
+                "can run any code.\nIf you trust it, pass your own loader's images to "
+                "imgmean.compute()."
+            )
+        refusal = refusal or _refusal(name, key, value)
+        if tried >= _RECORDS_TRIED and options.on_error == "fail":
+            break
+    if refusal:
+        raise refusal
+    return None
+
+
+def _refusal(name: str, key: bytes, value: Value) -> UnknownFormatError:
+    if re.fullmatch(rb"label-\d{9}|num-samples", key):
+        return UnknownFormatError(
+            f"{name}: this scene-text database holds only labels.\nName the images' own folder."
+        )
+    return UnknownFormatError(
+        f'{name}: its records are in no layout that we know: see "{printable(key)}" '
+        f"({start_of(value)}).\nWe read Datum, AnnotatedDatum, Caffe2 TensorProtos and image "
+        "files. For others, pass your own loader's images to imgmean.compute()."
+    )

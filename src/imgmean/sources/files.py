@@ -1,0 +1,81 @@
+"""What sources of many files share: their fingerprint, their plan, and reading one."""
+
+import hashlib
+import os
+import stat
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Generic, TypeVar
+
+from imgmean.errors import BadRecordError
+from imgmean.options import MAX_IMAGE_VALUES
+from imgmean.roots import Roots, StrPath
+from imgmean.sources.base import Snapshot
+
+_MAX_FILE_BYTES = 8 * MAX_IMAGE_VALUES
+_FILES_MEASURED = 64
+
+Entry = TypeVar("Entry")
+
+
+def fingerprint_of(kind: str, files: Iterable[StrPath]) -> str:
+    digest = hashlib.blake2b(digest_size=16)
+    for file in files:
+        digest.update(os.fsencode(file))
+        with suppress(OSError, ValueError):  # reading it will tell what is wrong
+            found = os.stat(file)
+            digest.update(b"\0%d %d %d\0" % (found.st_size, found.st_mtime_ns, found.st_ino))
+    return f"{kind}-{digest.hexdigest()}"
+
+
+def is_among(real_path: Path, files: Iterable[str]) -> bool:
+    """Whether `real_path` is one of the files, or where one that is missing would be."""
+    # Only a link can have another name, and only an existing file is lost through one.
+    may_be_linked = real_path.exists() and real_path.suffix != ".binaryproto"
+    return any(
+        os.path.realpath(file) == str(real_path)
+        for file in files
+        if file.endswith(real_path.name) or (may_be_linked and os.path.islink(file))
+    )
+
+
+def file_reader(roots: Roots) -> Callable[[str], bytes]:
+    """What reads a file inside the roots. It resolves each folder only once."""
+    resolve_folder = cache(lambda folder: str(roots.resolve(folder)))
+
+    def read(file: str) -> bytes:
+        if roots.allowed:
+            folder, name = os.path.split(file)
+            is_plain = name not in ("", ".", "..") and not os.path.islink(file)
+            file = f"{resolve_folder(folder)}/{name}" if is_plain else str(roots.resolve(file))
+        try:
+            found = os.stat(file)
+            if not stat.S_ISREG(found.st_mode):
+                raise BadRecordError("is not a file")
+            if found.st_size > _MAX_FILE_BYTES:
+                raise BadRecordError(f"is over the limit of {_MAX_FILE_BYTES:,} bytes a file")
+            with open(file, "rb", buffering=0) as opened:
+                return opened.read()
+        except (OSError, ValueError) as error:
+            cause = error.strerror if isinstance(error, OSError) else error
+            raise BadRecordError(f"cannot be read: {cause} (looked for {file!r})") from error
+
+    return read
+
+
+class FilesSnapshot(Snapshot[tuple[str, Sequence[Entry]]], Generic[Entry]):
+    """A shard is the base folder and some entries, each of which stands for one file."""
+
+    def __init__(self, base: Path, entries: Sequence[Entry], files: Sequence[str]) -> None:
+        self.base, self._entries, self.records = base, entries, len(entries)
+        sample = files[:: len(files) // _FILES_MEASURED + 1]
+        sizes = [os.path.getsize(file) for file in sample if os.path.isfile(file)]
+        # Opening a file takes as long as decoding a page of it.
+        self.stored_bytes = (sum(sizes) // max(len(sizes), 1) + 4096) * len(files)
+
+    def split(self, parts: int) -> list[tuple[str, Sequence[Entry]]]:
+        step = -(-len(self._entries) // parts) or 1
+        starts = range(0, len(self._entries), step)
+        return [(str(self.base), self._entries[start : start + step]) for start in starts]

@@ -1,0 +1,87 @@
+"""A folder of images, at any depth. The folders at its top are the labels."""
+
+import os
+from collections.abc import Generator, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from imgmean.errors import printable
+from imgmean.records.image_files import IMAGE_ENDINGS
+from imgmean.roots import Roots
+from imgmean.sources.base import Record, Source, reading
+from imgmean.sources.files import FilesSnapshot, file_reader, fingerprint_of, is_among
+from imgmean.sources.image_list import Entries, Entry, image_record
+
+
+@dataclass(frozen=True)
+class FolderSource(Source[Entries]):
+    """`path` may also be one image."""
+
+    roots: Roots
+    format = "image folder"
+
+    def has_an_image(self) -> bool:
+        return any(self._walk())
+
+    def owns(self, real_path: Path) -> bool:
+        if real_path == self.path or not _is_image(real_path.name):
+            return real_path == self.path
+        # Writing an image there would add it to the dataset, also below a linked folder.
+        files = self._files()
+        folders = {
+            os.path.realpath(each) for each in {str(self.path), *map(os.path.dirname, files)}
+        }
+        is_inside = self.path.is_dir() and any(map(real_path.is_relative_to, folders))
+        return is_inside or is_among(real_path, files)
+
+    def fingerprint(self) -> str:
+        return fingerprint_of("folder", self._files())
+
+    def snapshot(self, scratch: Path) -> FilesSnapshot[Entry]:
+        found = list(self._walk())
+        entries: list[Entry] = [(path, _label(path)) for path in found if path]
+        snapshot = FilesSnapshot(self._top, entries, [f"{self._top}/{path}" for path, _ in entries])
+        snapshot.passed_over = len(found) - len(entries)
+        return snapshot
+
+    def read(self, shard: Entries) -> Generator[Record]:
+        (top, entries), read = shard, file_reader(self.roots)
+        return (image_record(read, f"{top}/{entry[0]}", entry) for entry in entries)
+
+    @property
+    def _top(self) -> Path:
+        return self.path if self.path.is_dir() else self.path.parent
+
+    def _files(self) -> list[str]:
+        top = self._top
+        return [f"{top}/{path}" for path in self._walk() if path]
+
+    def _walk(self) -> Iterator[str | None]:
+        """Each image's path from the top, and None for each thing that is passed over."""
+        if not self.path.is_dir():
+            yield self.path.name
+            return
+        pending: list[tuple[str, tuple[Path, ...]]] = [("", (self.path,))]
+        with reading(self.name):
+            while pending:
+                prefix, (real, *above) = pending.pop()
+                folders = []
+                for entry in sorted(os.scandir(real), key=lambda entry: entry.name):
+                    if entry.name.startswith("."):
+                        yield None
+                    elif entry.is_dir() and Path(entry.path) != self.roots.private:
+                        inner = self.roots.resolve(entry.path)
+                        if inner not in (real, *above):  # a link back up would never end
+                            folders.append((f"{prefix}{entry.name}/", (inner, real, *above)))
+                    else:
+                        yield prefix + entry.name if _is_image(entry.name) else None
+                pending += reversed(folders)
+
+
+def _is_image(name: str) -> bool:
+    return name.lower().endswith(IMAGE_ENDINGS)
+
+
+def _label(path: str) -> str | None:
+    folder, is_in_one, _ = path.partition("/")
+    return printable(folder) if is_in_one else None

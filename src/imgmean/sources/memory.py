@@ -1,0 +1,157 @@
+"""Arrays and iterables from Python, as Caffe's MemoryData layer takes."""
+
+import os
+from collections.abc import Generator, Iterable, Mapping
+from dataclasses import dataclass
+from functools import partial
+from numbers import Integral
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from imgmean.errors import BadRecordError, InvalidOptionError
+from imgmean.options import Axes, Options
+from imgmean.records.axes import axes_of
+from imgmean.records.image import (
+    Image,
+    Label,
+    Pixels,
+    channels_first,
+    check_size,
+    from_picture,
+    from_planes,
+    shape_text,
+    summable,
+)
+from imgmean.sources.arrays import ArraysSnapshot, Span, batches, whole_span
+from imgmean.sources.base import Piece, Record, Rows, Snapshot, Source
+
+_NOWHERE = Path(os.devnull)
+_PIL_MODES_KEPT = ("L", "RGB", "RGBA", "I", "I;16", "I;16B", "F")
+
+
+def memory_source(images: Any, options: Options) -> Source[Any]:
+    name = f"<{type(images).__name__}>"
+    if hasattr(images, "getbands"):
+        images = [images]
+    elif hasattr(images, "__array__") and hasattr(images, "shape"):
+        try:
+            array = _as_array(images)
+        except BadRecordError as error:
+            raise InvalidOptionError(f"The source {error}.") from error
+        if array.dtype != object:
+            return ArraySource(name, _NOWHERE, array, options.axes)
+    if isinstance(images, Mapping) or not (isinstance(images, Iterable) or _is_indexed(images)):
+        raise InvalidOptionError(
+            f"source must be a path, an array or an iterable of images, not {name[1:-1]}."
+        )
+    return IterableSource(name, _NOWHERE, images, options.axes)
+
+
+@dataclass(frozen=True)
+class ArraySource(Source[list[Span]]):
+    array: Pixels
+    axes: Axes | None
+    format = "array"
+
+    def owns(self, real_path: Path) -> bool:
+        return False
+
+    def fingerprint(self) -> str:
+        return "memory"
+
+    def snapshot(self, scratch: Path) -> ArraysSnapshot:
+        span = whole_span(self.name, self.path, "", self.array, self.axes)
+        return ArraysSnapshot([span._replace(name="row ")])
+
+    def read(self, shard: list[Span]) -> Generator[Rows]:
+        for span in shard:
+            yield from batches(span, span.start, self.array[span.start : span.stop])
+
+
+class _Once(Snapshot[None]):
+    records, stored_bytes = None, 0
+
+    def split(self, parts: int) -> list[None]:
+        return [None]
+
+
+@dataclass(frozen=True)
+class IterableSource(Source[None]):
+    items: Any
+    axes: Axes | None
+    format = "iterable"
+    decoded_order = "rgb"  # PIL's
+    can_reread = False
+
+    def owns(self, real_path: Path) -> bool:
+        return False
+
+    def fingerprint(self) -> str:
+        return "memory"
+
+    def snapshot(self, scratch: Path) -> _Once:
+        return _Once()
+
+    def read(self, shard: None) -> Generator[Piece]:
+        items = self.items
+        if not isinstance(items, Iterable):  # a PyTorch dataset need not end with an IndexError
+            items = map(items.__getitem__, range(len(items)))
+        for index, item in enumerate(items):
+            is_pair = isinstance(item, tuple | list) and item and _is_image(item[0])
+            image: Any
+            image, label, *_ = (*item, None) if is_pair else (item, None)
+            if len(getattr(image, "shape", ())) == 4:  # a DataLoader's batch
+                labels = label if getattr(label, "shape", ())[:1] == image.shape[:1] else None
+                for row, each in enumerate(image):
+                    its_label = None if labels is None else labels[row]
+                    yield Record(f"batch {index} row {row}", partial(_decode, each, its_label))
+            else:
+                yield Record(f"item {index}", partial(_decode, image, label))
+
+
+def _decode(image: Any, label: Any, options: Options) -> Image:
+    if hasattr(image, "getbands"):
+        return from_picture(np.asarray(_pil_in_mode(image, options)), _label(label), options.resize)
+    array = _as_array(image)
+    if array.dtype.kind not in "biuf" or array.ndim not in (2, 3) or not array.size:
+        found = f"{type(image).__name__} of {shape_text(array.shape) or 'no'} dimensions"
+        raise BadRecordError(f"is not an image, but a {found}")
+    check_size(*array.shape)
+    planes = array[np.newaxis] if array.ndim == 2 else array
+    if array.ndim == 3 and axes_of("An image", array.shape, options.axes) == "hwc":
+        planes = channels_first(summable(array)).astype(array.dtype, copy=False)
+    return from_planes(np.ascontiguousarray(planes), _label(label), options.resize)
+
+
+def _pil_in_mode(image: Any, options: Options) -> Any:
+    mode = {"color": "RGB", "gray": "L"}.get(options.color or "")
+    if not mode and image.mode not in _PIL_MODES_KEPT:
+        mode = "L" if image.mode == "1" else "RGBA" if image.has_transparency_data else "RGB"
+    try:
+        image.load()
+        return image.convert(mode) if mode else image
+    except OSError as error:
+        raise BadRecordError(f"cannot be decoded: {error}") from error
+
+
+def _as_array(image: Any) -> Pixels:
+    try:
+        return np.asarray(image.detach() if hasattr(image, "detach") else image)
+    except (TypeError, ValueError) as error:  # such as a tensor on a GPU
+        raise BadRecordError(f"cannot be read as an array: {error}") from error
+
+
+def _label(label: Any) -> Label | None:
+    if getattr(label, "shape", None) == ():  # a tensor or a NumPy scalar
+        label = label.item()
+    return int(label) if isinstance(label, Integral) else label if isinstance(label, str) else None
+
+
+def _is_image(item: Any) -> bool:
+    return hasattr(item, "getbands") or len(getattr(item, "shape", ())) > 1
+
+
+def _is_indexed(items: Any) -> bool:
+    return hasattr(items, "__getitem__") and hasattr(items, "__len__")

@@ -1,0 +1,71 @@
+"""Text files that name other files, and where those are looked for."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from imgmean.errors import ForbiddenPathError, UnknownFormatError
+from imgmean.options import Options
+from imgmean.roots import Roots
+from imgmean.sources.base import reading
+
+MAX_LIST_BYTES = 2 << 30
+_PATHS_TRIED = 20
+
+
+def read_text(name: str, path: Path, limit: int = MAX_LIST_BYTES) -> str:
+    """Bytes that are not UTF-8 stay as they are, as they do in file names."""
+    with reading(name):
+        if (size := path.stat().st_size) > limit:
+            raise UnknownFormatError(f"{name}: its {size:,} bytes are over the limit of {limit:,}.")
+        return path.read_text("utf-8-sig", "surrogateescape")
+
+
+def lines_of(text: str) -> list[str]:
+    """Without the space around them, blank ones and comments."""
+    lines = map(str.strip, text.split("\n"))
+    return [line for line in lines if line and not line.startswith("# ")]
+
+
+def as_path(written: str) -> str:
+    """A path as a list has it, which Windows or a spreadsheet may have written."""
+    return written.strip('"').replace("\\", "/")
+
+
+@dataclass(frozen=True)
+class Lookup:
+    """How the paths in a text file are found: `prefix` goes before each, then a base."""
+
+    roots: Roots
+    bases: tuple[Path, ...]
+    prefix: str = ""
+
+    @classmethod
+    def near(cls, file: Path, roots: Roots) -> "Lookup":
+        """Caffe starts from the working directory. People also mean the file's own folders."""
+        return cls(roots, (roots.base.absolute(), *file.parents))
+
+    @classmethod
+    def for_list(cls, file: Path, roots: Roots, options: Options) -> "Lookup":
+        if not (prefix := options.root_folder):
+            return cls.near(file, roots)
+        if roots.resolve(prefix).is_dir():
+            prefix = f"{prefix.rstrip('/')}/"
+        return cls(roots, (roots.base.absolute(),), prefix)
+
+    def base_for(self, paths: Sequence[str]) -> Path:
+        """The first base under which any of the first few paths exists."""
+        sample = [self.prefix + path for path in paths[:_PATHS_TRIED]]
+        return next((base for base in self.bases if self._has_any(base, sample)), self.bases[0])
+
+    def join(self, base: Path | str, path: str) -> str:
+        path = self.prefix + path
+        return path if path.startswith("/") else f"{base}/{path}"
+
+    def _has_any(self, base: Path, paths: Iterable[str]) -> bool:
+        for path in paths:
+            with suppress(ForbiddenPathError, OSError):
+                if self.roots.resolve(base / path).exists():
+                    return True
+        return False

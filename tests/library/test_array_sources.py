@@ -1,0 +1,239 @@
+"""HDF5, NumPy's files, and arrays and iterables from Python."""
+
+import os
+import tracemalloc
+
+import h5py
+import numpy as np
+import PIL.Image
+import pytest
+
+import imgmean
+from imgmean import errors
+from tests.support.databases import overwrite
+from tests.support.datasets import write_hdf5, write_hdf5_list
+from tests.support.records import noise
+from tests.support.reference import assert_result
+
+TYPES = ["?", "u1", "i1", "u2", ">u2", "i2", "i4", "u4", "i8", "u8", "f2", "f4", ">f4", "f8"]
+
+
+@pytest.fixture(params=["memory", "npy", "npz", "h5"])
+def stored(request, tmp_path):
+    def store(array):
+        path = tmp_path / f"images.{request.param}"
+        {"npy": np.save, "npz": np.savez, "h5": write_hdf5}.get(request.param, lambda *_: None)(
+            path, array
+        )
+        return array if request.param == "memory" else path
+
+    return store
+
+
+class Tensor:
+    """As much of a PyTorch tensor as we may rely on."""
+
+    def __init__(self, array):
+        self.shape, self.item, self._array = array.shape, array.item, array
+
+    def __array__(self, dtype=None, copy=None):
+        return self._array
+
+    def __getitem__(self, index):
+        return Tensor(np.asarray(self._array[index]))
+
+
+class Dataset:
+    """A map-style PyTorch dataset, which need not raise past its end."""
+
+    def __init__(self, images):
+        self._images = images
+
+    def __len__(self):
+        return len(self._images)
+
+    def __getitem__(self, index):
+        return Tensor(self._images[index % len(self)]), Tensor(np.array(index % 2))
+
+
+@pytest.mark.parametrize("dtype", TYPES)
+@pytest.mark.parametrize("order", [(0, 1, 2, 3), (0, 2, 3, 1)], ids=["chw", "hwc"])
+def test_any_numeric_type(dtype, order, stored):
+    dtype = np.dtype(dtype)
+    values = noise(9, 3, 6, 7, dtype="i4").astype("i8")
+    images = values > 0 if dtype.kind == "b" else values / 2**20 if dtype.kind == "f" else values
+    images = (np.abs(images) if dtype.kind == "u" else images).astype(dtype)
+    result = imgmean.compute(stored(images.transpose(order)), workers=0)
+    assert_result(result, images.astype(float) if dtype.itemsize > 2 else images)
+    assert result.report.pixel_type == dtype.name
+
+
+@pytest.mark.parametrize(
+    ("shape", "expected"),
+    [
+        ((28, 28), [1, 28, 28]),
+        ((28, 28, 1), [1, 28, 28]),
+        ((30, 40, 2), [2, 30, 40]),
+        ((200, 9, 9), [200, 9, 9]),
+        ((1, 1, 99), [1, 1, 99]),
+        ((3, 9, 3), None),
+        ((9, 9, 200), None),
+        ((99, 1, 1), [99, 1, 1]),
+        ((28, 3), None),
+    ],
+    ids=str,
+)
+def test_axes_are_recognised_or_asked_for(shape, expected):
+    images = noise(5, *shape)
+    if expected:
+        assert imgmean.compute(images).report.shape == expected
+    else:
+        with pytest.raises(errors.UndeclaredError, match="--axes"):
+            imgmean.compute(images)
+
+
+def test_declared_axes(stored):
+    images = noise(5, 3, 9, 3)
+    assert_result(imgmean.compute(stored(images), axes="chw"), images)
+    assert_result(imgmean.compute(stored(images), axes="hwc"), images.transpose(0, 3, 1, 2))
+
+
+def test_a_nan_names_its_row(stored):
+    images = noise(900, 1, 30, 30, dtype=np.float32)
+    images[777, 0, 1, 1] = np.nan
+    with pytest.raises(errors.BadRecordError, match='row 777" holds a NaN'):
+        imgmean.compute(stored(images))
+    assert_result(imgmean.compute(stored(images), on_error="skip"), np.delete(images, 777, 0))
+
+
+@pytest.mark.parametrize(
+    ("array", "refusal"),
+    [
+        (np.zeros((0, 3, 6, 6)), "is empty"),
+        (np.zeros((5, 784)), "Reshape it|Pass --key"),
+        (np.zeros((5, 6, 6), complex), "not real numbers"),
+    ],
+)
+def test_an_array_that_is_no_images(array, refusal, stored):
+    with pytest.raises(imgmean.ImgmeanError, match=refusal):
+        imgmean.compute(stored(array))
+
+
+@pytest.mark.parametrize("ending", ["npy", "npz", "h5"])
+def test_a_file_is_streamed_and_a_truncated_one_is_damaged(ending, tmp_path):
+    path, images = tmp_path / f"images.{ending}", np.full((20_000, 3, 32, 32), 7, np.uint8)
+    {"npy": np.save, "npz": np.savez, "h5": write_hdf5}[ending](path, images)
+    imgmean.compute(path, workers=0)  # for its imports
+    tracemalloc.start()
+    assert imgmean.compute(path, workers=0).channel_mean == [7] * 3
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < images.nbytes / 6
+    os.truncate(path, images.nbytes // 2)
+    with pytest.raises(errors.DamagedDatabaseError):
+        imgmean.compute(path, on_error="skip")
+
+
+def test_an_npz_that_fails_its_checksum(tmp_path):
+    np.savez(tmp_path / "a.npz", noise(99, 3, 20, 20))
+    overwrite(tmp_path / "a.npz", 90_000, b"damage")
+    with pytest.raises(errors.DamagedDatabaseError, match="CRC"):
+        imgmean.compute(tmp_path / "a.npz")
+
+
+def test_a_pickle_in_a_npy_is_not_loaded(tmp_path):
+    np.save(tmp_path / "a.npy", np.empty((2, 6, 6), object))
+    with pytest.raises(errors.UnknownFormatError, match="holds object"):
+        imgmean.compute(tmp_path / "a.npy")
+
+
+def test_an_enormous_image_is_refused_unread(tmp_path):
+    with h5py.File(tmp_path / "a.h5", "w") as file:
+        file.create_dataset("data", (9, 3, 90_000, 90_000), "f4", chunks=True)
+    with pytest.raises(errors.UnknownFormatError, match="over the limit"):
+        imgmean.compute(tmp_path / "a.h5")
+
+
+def test_which_array_is_taken(images, tmp_path):
+    with h5py.File(path := tmp_path / "a.h5", "w") as file:
+        file["train/x"], file["train/y"] = images, np.arange(20)
+    assert_result(imgmean.compute(path), images)
+    with h5py.File(path, "a") as file:
+        file["test/x"] = images[:3]
+    with pytest.raises(errors.UndeclaredError, match=r"--key .*test/x \(3x3x6x5\), train/x"):
+        imgmean.compute(path)
+    with pytest.raises(errors.UndeclaredError, match="no array 'x'"):
+        imgmean.compute(path, key="x")
+    assert_result(imgmean.compute(path, key="/test/x"), images[:3])
+
+
+def test_an_hdf5_list_counts_labels_and_needs_every_file(images, tmp_path):
+    path = write_hdf5_list(tmp_path, images)
+    path.write_bytes(b"\xef\xbb\xbfa.h5 \r\n\r\nb.h5")
+    assert imgmean.compute(path).report.labels == {"0": 10, "1": 10}
+    (tmp_path / "b.h5").unlink()
+    with pytest.raises(errors.SourceNotFoundError, match=r"b\.h5"):
+        imgmean.compute(path, on_error="skip")
+
+
+@pytest.mark.parametrize("is_virtual", [False, True], ids=["link", "virtual"])
+def test_an_array_in_another_file_is_watched_and_needed(is_virtual, images, tmp_path):
+    other = write_hdf5(tmp_path / "other.h5", images)
+    with h5py.File(path := tmp_path / "a.h5", "w") as file:
+        layout = h5py.VirtualLayout(images.shape, images.dtype)
+        layout[:] = h5py.VirtualSource("other.h5", "data", images.shape)
+        if is_virtual:
+            file.create_virtual_dataset("far", layout)
+        else:
+            file["far"] = h5py.ExternalLink("other.h5", "/data")
+        file["data"] = h5py.SoftLink("/far")
+    result = imgmean.compute(path)
+    assert_result(result, images)
+    write_hdf5(other, images // 2)
+    assert imgmean.compute(path).report.fingerprint != result.report.fingerprint
+    other.unlink()
+    with pytest.raises(errors.SourceNotFoundError, match=r"other\.h5"):
+        imgmean.compute(path)
+
+
+@pytest.mark.parametrize(
+    ("wrap", "labels"),
+    [
+        (Tensor, {}),
+        (list, {}),
+        (lambda images: (image.transpose(1, 2, 0) for image in images), {}),
+        (lambda images: zip(images, "ab" * 10, strict=True), {"a": 10, "b": 10}),
+        (Dataset, {"0": 10, "1": 10}),
+        (lambda images: [[Tensor(images), Tensor(np.arange(20) % 2)]], {"0": 10, "1": 10}),
+    ],
+    ids=["tensor", "list", "generator", "pairs", "dataset", "loader"],
+)
+def test_what_python_can_pass(wrap, labels, images):
+    result = imgmean.compute(wrap(images))
+    assert_result(result, images)
+    assert result.report.labels == labels
+
+
+def test_pil_images_are_rgb_whatever_their_mode(images):
+    pictures = [PIL.Image.fromarray(image.transpose(1, 2, 0)) for image in images[:4]]
+    pictures = [
+        each.convert(mode) for each, mode in zip(pictures, ["RGB", "L", "P", "CMYK"], strict=True)
+    ]
+    result = imgmean.compute(pictures)
+    assert_result(result, [np.asarray(each.convert("RGB")).transpose(2, 0, 1) for each in pictures])
+    assert result.normalization("mmengine")[0] == result.channel_mean
+
+
+@pytest.mark.parametrize(
+    ("source", "refusal"),
+    [
+        (7, "must be a path"),
+        ({}, "must be a path"),
+        ([], "is empty"),
+        (["a.png"], "is not an image"),
+    ],
+    ids=str,
+)
+def test_what_python_cannot_pass(source, refusal):
+    with pytest.raises(imgmean.ImgmeanError, match=refusal):
+        imgmean.compute(source)
