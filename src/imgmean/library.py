@@ -36,7 +36,7 @@ def compute(
             (image, label) pairs, such as a PyTorch dataset, which this process reads once.
         workers: how many processes read it; by default one a core. With 0, this process does.
         progress: called with the records done and their total, which may be None at first.
-        **options: those of docs/datasets.md, such as resize=(256, 256).
+        **options: those of docs/options.md, such as resize=(256, 256).
 
     Raises:
         ImgmeanError: with the cause and the remedy.

@@ -25,8 +25,7 @@ def start_worker(parent: int) -> None:
     import imgmean.scan  # noqa: F401 (now, rather than in the first job)
 
     gc.set_threshold(100_000)  # or the views of every chunk of small records start a collection
-    # Once it has freed a block this large, glibc reuses memory instead of faulting it in afresh.
-    bytes(30 << 20)
+    reuse_freed_memory()
     cv2.setNumThreads(1)
     cv2.ipp.setUseIPP(False)  # OpenCV's own sum of squares is the faster
     # Decoders print warnings for each image, without its key. Python's own output stays.
@@ -36,6 +35,11 @@ def start_worker(parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
+
+
+def reuse_freed_memory() -> None:
+    """Once it has freed a block this large, glibc keeps memory instead of faulting it in afresh."""
+    bytes(30 << 20)
 
 
 def _exit_with(parent: int) -> None:

@@ -65,6 +65,11 @@ def test_the_forms_of_a_lists_lines(name, line, labels, images, tmp_path):
     assert result.report.labels == labels
 
 
+def test_an_empty_list_is_an_empty_dataset(tmp_path):
+    with pytest.raises(errors.EmptyDatasetError, match="list: the file is empty"):
+        imgmean.compute(write_text(tmp_path / "list", [""]))
+
+
 def test_utf_16_is_refused_with_the_remedy(images, tmp_path):
     path = write_list(tmp_path, images)
     path.write_text(path.read_text(), "utf-16")

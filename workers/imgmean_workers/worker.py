@@ -14,6 +14,7 @@ from imgmean import engine
 from imgmean.errors import ImgmeanError
 from imgmean.outputs.destination import Destination, saving
 from imgmean.pool import Pool
+from imgmean.processes import reuse_freed_memory
 from imgmean.roots import Roots
 from imgmean.sources.base import Source
 from imgmean.sources.opening import open_source
@@ -54,6 +55,7 @@ class Worker:
         self._on_end = on_end
         self._busy = threading.Lock()
         self._stopping = False
+        reuse_freed_memory()  # totals are merged here
         pool.start()
 
     def run(self, job_id: str) -> None:

@@ -2,6 +2,7 @@
 
 import json
 import struct
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -24,7 +25,8 @@ def is_replaceable(path: Path, channels: int | None, size: tuple[int, ...] | Non
 
     with path.open("rb") as file:
         start = file.read(_PNG_HEADER.size)
-    length = path.stat().st_size
+    stat = path.stat()
+    length = stat.st_size
     try:
         if start.startswith(NPY_MAGIC):
             return fits(np.load(path, mmap_mode="r").shape, channels)
@@ -43,4 +45,9 @@ def is_replaceable(path: Path, channels: int | None, size: tuple[int, ...] | Non
         return True
     if start[0] not in _BLOB_FIRST_TAGS:  # spares reading a large file of some other kind
         return False
-    return length <= MAX_MEAN_FILE_BYTES and parse_blob(path.read_bytes()) is not None
+    return length <= MAX_MEAN_FILE_BYTES and _is_blob(path, stat.st_ino, length, stat.st_ctime_ns)
+
+
+@lru_cache(16)  # a job checks its output several times
+def _is_blob(path: Path, *version: int) -> bool:
+    return parse_blob(path.read_bytes()) is not None

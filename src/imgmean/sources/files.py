@@ -3,21 +3,25 @@
 import hashlib
 import os
 import stat
+from abc import abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from functools import cache
+from dataclasses import dataclass, replace
+from functools import cache, partial
 from pathlib import Path
 from typing import Generic, TypeVar
 
 from imgmean.errors import BadRecordError
-from imgmean.options import MAX_IMAGE_VALUES
+from imgmean.options import MAX_IMAGE_VALUES, Options
 from imgmean.roots import Roots, StrPath
-from imgmean.sources.base import Snapshot
+from imgmean.sources.base import Snapshot, Source
+from imgmean.sources.text_files import Lookup, read_text
 
 _MAX_FILE_BYTES = 8 * MAX_IMAGE_VALUES
 _FILES_MEASURED = 64
 
 Entry = TypeVar("Entry")
+Detail = TypeVar("Detail")
 
 
 def fingerprint_of(kind: str, files: Iterable[StrPath]) -> str:
@@ -79,3 +83,32 @@ class FilesSnapshot(Snapshot[tuple[str, Sequence[Entry]]], Generic[Entry]):
         step = -(-len(self._entries) // parts) or 1
         starts = range(0, len(self._entries), step)
         return [(str(self.base), self._entries[start : start + step]) for start in starts]
+
+
+@dataclass(frozen=True)
+class ListingSource(Source[tuple[str, Sequence[tuple[str, Detail]]]]):
+    """A text file whose entries are each an image file's path, and something about that."""
+
+    lookup: Lookup
+
+    @abstractmethod
+    def parse(self, text: str) -> list[tuple[str, Detail]]: ...
+
+    def adjust(self, options: Options) -> Options:
+        return replace(options, color=options.color or "color")  # as Caffe's layers read them
+
+    def owns(self, real_path: Path) -> bool:
+        return real_path == self.path or is_among(real_path, self.listed()[2])
+
+    def fingerprint(self) -> str:
+        return fingerprint_of("list", [self.path, *self.listed()[2]])
+
+    def snapshot(self, scratch: Path) -> FilesSnapshot[tuple[str, Detail]]:
+        return FilesSnapshot(*self.listed())
+
+    def listed(self) -> tuple[Path, list[tuple[str, Detail]], list[str]]:
+        """The base folder, the entries, and their files."""
+        entries = self.parse(read_text(self.name, self.path))
+        paths = [path for path, _ in entries]
+        base = self.lookup.base_for(paths)
+        return base, entries, list(map(partial(self.lookup.join, str(base)), paths))

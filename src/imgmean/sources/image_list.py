@@ -2,17 +2,15 @@
 
 import re
 from collections.abc import Callable, Generator, Sequence
-from dataclasses import dataclass, replace
 from functools import partial
-from pathlib import Path
 
 from imgmean.errors import printable
 from imgmean.options import Options
 from imgmean.records.image import Image, Label, from_picture
 from imgmean.records.image_files import IMAGE_ENDINGS, decode_image_file
-from imgmean.sources.base import Record, Source
-from imgmean.sources.files import FilesSnapshot, file_reader, fingerprint_of, is_among
-from imgmean.sources.text_files import Lookup, as_path, lines_of, read_text
+from imgmean.sources.base import Record
+from imgmean.sources.files import ListingSource, file_reader
+from imgmean.sources.text_files import as_path, lines_of
 
 Entry = tuple[str, Label | None]
 Entries = tuple[str, Sequence[Entry]]
@@ -43,30 +41,13 @@ def image_record(read: Callable[[str], bytes], file: str, entry: Entry) -> Recor
     return Record(printable(entry[0]), decode)
 
 
-@dataclass(frozen=True)
-class ImageListSource(Source[Entries]):
-    lookup: Lookup
+class ImageListSource(ListingSource[Label | None]):
     format = "image list"
 
-    def adjust(self, options: Options) -> Options:
-        return replace(options, color=options.color or "color")
-
-    def owns(self, real_path: Path) -> bool:
-        return real_path == self.path or is_among(real_path, self._listed()[2])
-
-    def fingerprint(self) -> str:
-        return fingerprint_of("list", [self.path, *self._listed()[2]])
-
-    def snapshot(self, scratch: Path) -> FilesSnapshot[Entry]:
-        return FilesSnapshot(*self._listed())
+    def parse(self, text: str) -> list[Entry]:
+        return list(map(parse_line, lines_of(text)))
 
     def read(self, shard: Entries) -> Generator[Record]:
         base, entries = shard
         record = partial(image_record, file_reader(self.lookup.roots))
         return (record(self.lookup.join(base, entry[0]), entry) for entry in entries)
-
-    def _listed(self) -> tuple[Path, list[Entry], list[str]]:
-        entries = list(map(parse_line, lines_of(read_text(self.name, self.path))))
-        paths = [path for path, _ in entries]
-        base = self.lookup.base_for(paths)
-        return base, entries, list(map(partial(self.lookup.join, str(base)), paths))

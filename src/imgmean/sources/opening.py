@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from imgmean.errors import SourceNotFoundError, UnknownFormatError
+from imgmean.errors import EmptyDatasetError, SourceNotFoundError, UnknownFormatError
 from imgmean.nets.layers import choose_layer
 from imgmean.nets.prototxt import read_prototxt
 from imgmean.options import Options
@@ -85,6 +85,8 @@ def _folder(name: str, path: Path, roots: Roots) -> Source[Any] | None:
 def _file(name: str, path: Path, roots: Roots, options: Options) -> Source[Any] | None:
     with path.open("rb") as file:
         start = file.read(_SNIFFED_BYTES)
+    if not start.strip():
+        raise EmptyDatasetError(f"{name}: the file is empty.")
     if start.startswith(NPY_MAGIC):
         return NpySource(name, path, options.axes)
     if start.startswith(b"PK\x03\x04"):

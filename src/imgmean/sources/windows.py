@@ -13,9 +13,13 @@ from imgmean.errors import BadRecordError, UnknownFormatError, printable
 from imgmean.options import Color, Options
 from imgmean.records.image import Image, Pixels, from_picture
 from imgmean.records.image_files import decode_image_file
-from imgmean.sources.base import Record, Source
-from imgmean.sources.files import FilesSnapshot, file_reader, fingerprint_of, is_among
-from imgmean.sources.text_files import Lookup, as_path, read_text
+from imgmean.sources.base import Record
+from imgmean.sources.files import (
+    FilesSnapshot,
+    ListingSource,
+    file_reader,
+)
+from imgmean.sources.text_files import as_path
 
 # Its index, path, channels, height, width and number of windows.
 IMAGE_HEADER = re.compile(r"\s*#\s*\d+\s+(\S.*?)\s+\d+\s+\d+\s+\d+\s+(\d{1,9})(?!\S)")
@@ -53,22 +57,16 @@ class Sampling:
 
 
 @dataclass(frozen=True)
-class WindowSource(Source[Entries]):
-    lookup: Lookup
+class WindowSource(ListingSource[list[Window]]):
     sampling: Sampling = field(default_factory=Sampling)
     format = "windows"
 
-    def adjust(self, options: Options) -> Options:
-        return replace(options, color=options.color or "color")
-
-    def owns(self, real_path: Path) -> bool:
-        return real_path == self.path or is_among(real_path, self._listed()[2])
-
-    def fingerprint(self) -> str:
-        return fingerprint_of("windows", [self.path, *self._listed()[2]])
+    def parse(self, text: str) -> list[Entry]:
+        blocks = filter(str.strip, re.split(r"(?m)^(?=[ \t]*#\s*\d)", text))
+        return [entry for entry in map(self._parse_block, blocks) if entry[1]]
 
     def snapshot(self, scratch: Path) -> FilesSnapshot[Entry]:
-        base, entries, files = self._listed()
+        base, entries, files = self.listed()
         snapshot = FilesSnapshot(base, entries, files)
         snapshot.records = sum(len(windows) for _, windows in entries)
         return snapshot
@@ -84,7 +82,7 @@ class WindowSource(Source[Entries]):
     def labels(self) -> set[int]:
         """Those of its foreground windows, and 0 if it has a background one."""
         of_both_kinds = replace(self, sampling=replace(self.sampling, fg_fraction=0.5))
-        return {window[0] for _, windows in of_both_kinds._listed()[1] for window in windows}
+        return {window[0] for _, windows in of_both_kinds.listed()[1] for window in windows}
 
     def _cut(
         self, picture: Callable[[Color | None], Pixels], window: Window, options: Options
@@ -98,14 +96,7 @@ class WindowSource(Source[Entries]):
             raise BadRecordError("is a window with no pixel inside its image")
         return from_picture(np.ascontiguousarray(pixels), label, options.resize)
 
-    def _listed(self) -> tuple[Path, list[Entry], list[str]]:
-        blocks = re.split(r"(?m)^(?=\s*#\s*\d)", read_text(self.name, self.path))
-        entries = [entry for block in blocks if block.strip() and (entry := self._parse(block))[1]]
-        paths = [path for path, _ in entries]
-        base = self.lookup.base_for(paths)
-        return base, entries, [self.lookup.join(base, path) for path in paths]
-
-    def _parse(self, block: str) -> Entry:
+    def _parse_block(self, block: str) -> Entry:
         header = IMAGE_HEADER.match(block)
         try:
             if not header:
