@@ -32,7 +32,6 @@ class Plan:
     base: Path | None
     layout: Layout | None  # of a database's records
     first_shape: tuple[int, ...] | None  # None if the first record is bad
-    first_pixel_type: str | None
 
 
 def plan(source: Source[Any], options: Options, scratch: Path) -> Plan:
@@ -44,8 +43,8 @@ def plan(source: Source[Any], options: Options, scratch: Path) -> Plan:
     work = snapshot.stored_bytes * (DECODE_COST if image and image.encoded else 1)
     most = work // (_MIN_IMAGES_A_SHARD * image.pixels.nbytes) if image else work
     shards = snapshot.split(max(1, min(shard_count(work), most)))
-    first = (image.pixels.shape, image.pixel_type) if image else (None, None)
-    return Plan(shards, snapshot.records, snapshot.passed_over, snapshot.base, layout, *first)
+    shape = image.pixels.shape if image else None
+    return Plan(shards, snapshot.records, snapshot.passed_over, snapshot.base, layout, shape)
 
 
 def scan(

@@ -60,6 +60,7 @@ def test_the_fix_that_it_prints_makes_the_net_pass(tmp_path):
     ("given", "status", "words"),
     [
         (MEAN, 0, "It is this dataset's mean, exactly"),
+        (IMAGES.mean(axis=(0, 2, 3)), 0, "It is this dataset's mean"),
         (MEAN + 2, 1, "differ by up to 2, and by 2 on average.\nNeither"),
         (MEAN[::-1], 1, "explained: its channels are swapped (RGB for BGR)."),
         (MEAN / 255, 1, "explained: it is on a 0-1 scale"),
@@ -70,7 +71,7 @@ def test_the_fix_that_it_prints_makes_the_net_pass(tmp_path):
             "3x10x8, and the dataset is 3x8x10.\nThat is explained: its height",
         ),
     ],
-    ids=["same", "stale", "swapped", "scaled", "both", "turned"],
+    ids=["same", "channels", "stale", "swapped", "scaled", "both", "turned"],
 )
 def test_a_mean_against_its_dataset(given, status, words, tmp_path):
     np.save(tmp_path / "given.npy", given)

@@ -84,7 +84,13 @@ def test_convert(flags, expected, tmp_path):
 
 @pytest.mark.parametrize(
     ("words", "status"),
-    [("out --crop 9x9", 1), ("notes", 1), ("out --crop 2x2 --resize 2x2", 2), ("out --crop 2", 2)],
+    [
+        ("out --crop 9x9", 1),
+        ("notes", 1),
+        ("mean --crop 2x2", 1),
+        ("out --crop 2x2 --resize 2x2", 2),
+        ("out --crop 2", 2),
+    ],
 )
 def test_what_convert_refuses(words, status, tmp_path):
     (tmp_path / "mean").write_bytes(VARIANTS["legacy"])

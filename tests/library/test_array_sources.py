@@ -78,6 +78,7 @@ def test_any_numeric_type(dtype, order, stored):
         ((1, 1, 99), [1, 1, 99]),
         ((3, 9, 3), None),
         ((9, 9, 200), None),
+        ((48, 64, 13), None),
         ((99, 1, 1), [99, 1, 1]),
         ((28, 3), None),
     ],
@@ -189,6 +190,8 @@ def test_an_array_in_another_file_is_watched_and_needed(is_virtual, images, tmp_
         file["data"] = h5py.SoftLink("/far")
     result = imgmean.compute(path)
     assert_result(result, images)
+    with pytest.raises(errors.OutputError, match="part of the dataset"):
+        result.save(other, overwrite=True)
     write_hdf5(other, images // 2)
     assert imgmean.compute(path).report.fingerprint != result.report.fingerprint
     other.unlink()
@@ -237,3 +240,38 @@ def test_pil_images_are_rgb_whatever_their_mode(images):
 def test_what_python_cannot_pass(source, refusal):
     with pytest.raises(imgmean.ImgmeanError, match=refusal):
         imgmean.compute(source)
+
+
+@pytest.mark.parametrize("chunks", [None, (1, 3, 6, 5)])
+def test_an_hdf5_array_that_was_never_filled(chunks, images, tmp_path):
+    with h5py.File(tmp_path / "a.h5", "w") as file:
+        array = file.create_dataset("data", images.shape, "u1", chunks=chunks)
+        if chunks:
+            array[:19] = images[:19]
+    with pytest.raises(errors.DamagedDatabaseError, match="never been written"):
+        imgmean.compute(tmp_path / "a.h5")
+
+
+def test_a_virtual_arrays_patterns_are_refused(images, tmp_path):
+    write_hdf5(tmp_path / "a%%b.h5", images), write_hdf5(tmp_path / "a%b.h5", images)
+    layout = h5py.VirtualLayout(images.shape, images.dtype)
+    layout[:] = h5py.VirtualSource("a%%b.h5", "data", images.shape)
+    with h5py.File(tmp_path / "top.h5", "w") as file:
+        file.create_virtual_dataset("data", layout)
+    with pytest.raises(errors.UnknownFormatError, match="by pattern"):
+        imgmean.compute(tmp_path / "top.h5")
+
+
+def test_a_loaders_batch_of_grey_images():
+    images = noise(8, 1, 6, 6)
+    assert_result(imgmean.compute([(images[:, 0], np.arange(8))]), images)
+
+
+def test_one_image_with_its_channels_last_is_not_taken_for_many():
+    with pytest.raises(errors.UndeclaredError, match="a first axis"):
+        imgmean.compute(noise(32, 40, 3), axes="hwc")
+
+
+def test_a_16_bit_pil_image_is_scaled_to_8_bits_not_clipped():
+    picture = PIL.Image.fromarray(np.full((4, 4), 1000, np.uint16))
+    assert imgmean.compute([picture], color="gray").channel_mean == [1000 // 256]

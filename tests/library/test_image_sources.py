@@ -47,6 +47,10 @@ def test_a_text_file_as_people_save_it(write, saved, images, tmp_path):
     ("name", "line", "labels"),
     [
         ("{index}.png", "{name}", {}),
+        ("{index}.png", "#comment\n{name} cat", {}),
+        ("no ending {index}", "{name} {label}", LABELS),
+        ("{index}.jpg b.dat", "{name} {label}", LABELS),
+        ("{index}.png", "{name}" + " " * 50_000 + "{label}" + "\n" * 5000, LABELS),
         ("my café 写真/shot 1 {index}.PNG", "{name} {label}", LABELS),
         ("shot 1 {index}.png", "{name}", {}),
         ("{index}.png", '"{name}",{label}', LABELS),
@@ -54,7 +58,7 @@ def test_a_text_file_as_people_save_it(write, saved, images, tmp_path):
         ("a/{index}.png", "a\\{index}.png  {label}", LABELS),
         (os.fsdecode(b"caf\xe9") + "{index}.png", "{name} {label}", LABELS),
     ],
-    ids=ascii,
+    ids=lambda value: ascii(value)[:30],
 )
 def test_the_forms_of_a_lists_lines(name, line, labels, images, tmp_path):
     names = enumerate(write_pictures(tmp_path, images, name))

@@ -46,6 +46,16 @@ def test_of_several_layers_the_one_for_data_is_taken_or_a_name_is_asked_for(tmp_
         imgmean.compute(net)
 
 
+def test_a_layer_that_waits_for_a_stage_is_not_taken(tmp_path):
+    staged = data("test", 'include { phase: TRAIN stage: "other" }')
+    assert_result(imgmean.compute(write_net(tmp_path, staged, data("train"))), TRAIN)
+
+
+def test_the_fingerprint_follows_the_layers_settings(tmp_path):
+    nets = (layer("Data", 'source: "train"', transform) for transform in ("", "force_gray: true"))
+    assert len({imgmean.compute(write_net(tmp_path, net)).report.fingerprint for net in nets}) == 2
+
+
 def test_old_syntax_and_a_forks_layers_in_a_net_below_its_data(tmp_path):
     (tmp_path / "models").mkdir()
     result = imgmean.compute(write_text(tmp_path / "models" / "net.txt", [V1_NET]))
@@ -77,7 +87,7 @@ def test_ssds_warp_is_a_resize(mode, shape, tmp_path):
         (layer("MemoryData", ""), "a program feeds it"),
         (data("nothing"), "its source 'nothing' is not under"),
         (data("."), "neither an LMDB nor a LevelDB"),
-        (layer("ImageData", 'source: "train" new_height: tall'), "new_height is 'tall'"),
+        (layer("ImageData", 'source: "net.prototxt" new_height: tall'), "new_height is 'tall'"),
         (data("train")[:-1], 'not a valid prototxt: .*Expected "}"'),
         ("layer { top: [", "not a valid prototxt"),
         ("layer { " * 999, "not a valid prototxt"),

@@ -164,3 +164,9 @@ def test_the_imagenet_mean_has_its_published_channel_means():
     assert mean.shape == (3, 256, 256)
     expected = [104.00699, 116.66877, 122.67891]
     np.testing.assert_allclose(mean.mean(axis=(1, 2), dtype=float), expected, atol=1e-5)
+
+
+def test_a_mean_with_a_nan_is_refused(tmp_path):
+    np.save(tmp_path / "mean.npy", np.full((1, 6, 6), np.nan))
+    with pytest.raises(errors.UnknownFormatError, match="holds a NaN"):
+        imgmean.read_mean(tmp_path / "mean.npy")

@@ -95,7 +95,7 @@ def test_caffes_hdf5_samples(name, start):
     ("name", "refusal"),
     [
         ("mmocr/label.lmdb", "holds only labels"),
-        ("mmagic/lq.lmdb/meta_info.txt", '"baboon.png" cannot be read'),
+        ("mmagic/lq.lmdb/meta_info.txt", "baboon.png.* cannot be read"),
         ("bvlc/sample_mean.binaryproto", "no dataset that we read"),
         ("bvlc/ilsvrc_2012_mean.binaryproto", "no dataset that we read"),
         ("SOURCES.md", "no dataset that we read"),

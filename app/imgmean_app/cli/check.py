@@ -4,6 +4,8 @@ import json
 from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
 
+from imgmean.errors import InvalidOptionError
+from imgmean.options import Options
 from imgmean_app.cli.option_flags import add_option_flags, options_from
 from imgmean_app.cli.process import CheckFailedError, compute_and_save
 from imgmean_app.cli.progress import progress_bar
@@ -27,6 +29,10 @@ def _net(arguments: Namespace) -> tuple[object, str, bool]:
     from imgmean.checks.net import check_net
     from imgmean.pool import Pool
 
+    if options_from(arguments) != Options():
+        raise InvalidOptionError(
+            "Options are for --against. Of a net, every data layer is checked."
+        )
     with Pool(may_fork=True) as pool:
         check = check_net(arguments.file, pool)
     lines = [f"{each.layer}: {each.problem}.\n  {each.fix}" for each in check.findings]

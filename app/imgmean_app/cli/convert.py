@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from imgmean.errors import InvalidOptionError, OutputError
 from imgmean.options import parse_size
+from imgmean.roots import ANYWHERE
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -24,6 +25,12 @@ def run(arguments: Namespace) -> None:
     if arguments.crop is not None and arguments.resize is not None:
         raise InvalidOptionError("Pass --crop or --resize, not both.")
     file = read_mean_file(arguments.mean)
+    if not arguments.overwrite and ANYWHERE.resolve(arguments.mean) == ANYWHERE.resolve(
+        arguments.output
+    ):
+        raise OutputError(
+            f"{arguments.output}: this is the input.\nName another, or pass --overwrite."
+        )
     mean = file.mean
     if arguments.resize is not None:
         mean = from_planes(mean, None, parse_size(arguments.resize)).pixels

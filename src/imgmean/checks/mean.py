@@ -23,7 +23,12 @@ class Verdict:
 
 
 def compare(given: Mean, result: Result) -> Verdict:
-    true = result.mean
+    is_per_channel = given.shape[1:] == (1, 1)
+    true = (
+        np.array(result.channel_mean, np.float32).reshape(-1, 1, 1)
+        if is_per_channel
+        else result.mean
+    )
     if true is None:
         raise MixedSizesError(str(result.report.no_mean_image))
     scale = float(np.abs(true).max())

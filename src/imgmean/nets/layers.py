@@ -26,8 +26,10 @@ class DataLayer:
     type: str
     tops: list[str]
     phases: set[str]
+    needs_stage: bool
     settings: Message
     transform: Message
+    has_transform: bool  # even an empty one
 
     def __str__(self) -> str:
         phase = f" ({min(self.phases).upper()})" if len(self.phases) == 1 else ""
@@ -44,8 +46,21 @@ def data_layers(net: Message) -> list[DataLayer]:
                 field: settings[field] for field in _ONCE_AMONG_THE_SETTINGS if field in settings
             }
             transform = Message(layer.part("transform_param") | old)
+            rules = layer.parts("include")
+            needs_stage = bool(rules) and all("stage" in rule for rule in rules)
             name, tops = printable(layer.text("name")), layer.texts("top")
-            layers.append(DataLayer(name, kind, tops, _phases(layer), settings, transform))
+            layers.append(
+                DataLayer(
+                    name,
+                    kind,
+                    tops,
+                    _phases(layer),
+                    needs_stage,
+                    settings,
+                    transform,
+                    "transform_param" in layer,
+                )
+            )
     return layers
 
 
@@ -55,6 +70,8 @@ def choose_layer(name: str, net: Message, options: Options) -> DataLayer:
         raise BadNetError(f"{name}: {no_dataset_layer(net)}")
     named = [layer for layer in layers if options.layer in (None, layer.name)]
     in_phase = [layer for layer in named if options.phase in layer.phases]
+    # Stages are for the solver to turn on: without one, Caffe takes the layers that name none.
+    in_phase = [layer for layer in in_phase if not layer.needs_stage] or in_phase
     images = [layer for layer in in_phase if layer.tops[:1] == ["data"]]
     for candidates in (in_phase, images, named if options.layer else []):
         if len(candidates) == 1:
@@ -67,7 +84,7 @@ def choose_layer(name: str, net: Message, options: Options) -> DataLayer:
 
 
 def no_dataset_layer(net: Message) -> str:
-    types = {layer.text("type") for layer in _all_layers(net) if not layer.texts("bottom")}
+    types = {layer.text("type") for layer in _all_layers(net) if not layer.texts("bottom")} - {""}
     inputs = f" Its inputs are of type {printable(', '.join(sorted(types)))}." if types else ""
     return (
         f"the net has no dataset layer.{inputs}\n"

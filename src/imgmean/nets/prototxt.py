@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from google.protobuf.text_format import ParseError, Tokenizer
 
-from imgmean.errors import BadNetError
+from imgmean.errors import BadNetError, printable
 from imgmean.sources.text_files import read_text
 
 MAX_NET_BYTES = 8 << 20
@@ -35,24 +35,34 @@ class Message(dict[str, list["str | Message"]]):
         return self.text(field, str(default)).lower() in ("true", "t", "1")
 
     def integer(self, field: str) -> int:
-        return self._converted(field, "0", lambda text: int(text, 16 if "x" in text else 10))
+        numbers = self._numbers(field, lambda text: int(text, 16 if "x" in text else 10))
+        return [0, *numbers][-1]
 
     def real(self, field: str, default: float) -> float:
-        return self._converted(field, str(default), lambda text: float(text.removesuffix("f")))
+        return [default, *self.reals(field)][-1]
 
-    def _converted(self, field: str, default: str, convert: Callable[[str], T]) -> T:
+    def reals(self, field: str) -> list[float]:
+        return self._numbers(field, lambda text: float(text.removesuffix("f")))
+
+    def _numbers(self, field: str, convert: Callable[[str], T]) -> list[T]:
         try:
-            return convert(self.text(field, default))
+            return list(map(convert, self.texts(field)))
         except ValueError:
-            raise BadNetError(f"The net's {field} is {self.text(field)!r}, not a number.") from None
+            written = ", ".join(map(repr, self.texts(field)))
+            raise BadNetError(f"{field} is {written} in the net, and takes one number.") from None
 
 
 def read_prototxt(name: str, path: Path) -> Message:
-    tokens = Tokenizer(read_text(name, path, MAX_NET_BYTES).split("\n"))
+    text = read_text(name, path, MAX_NET_BYTES)
+    if "\0" in text:
+        raise BadNetError(f"{name}: this is no prototxt.\nTo check a mean file, pass --against.")
+    tokens = Tokenizer(text.split("\n"))
     try:
         return _message(tokens, "", 0)
     except (ParseError, UnicodeError) as error:
-        raise BadNetError(f"{name}: this is not a valid prototxt: {str(error)[:300]}") from error
+        raise BadNetError(
+            f"{name}: this is not a valid prototxt: {printable(str(error)[:300])}"
+        ) from error
 
 
 def _message(tokens: Tokenizer, closer: str, depth: int) -> Message:

@@ -14,7 +14,7 @@ from imgmean.errors import UnknownFormatError, UnreadableSourceError
 from imgmean.options import MAX_IMAGE_VALUES
 from imgmean.records.axes import FEW_CHANNELS
 from imgmean.records.datum import parse
-from imgmean.records.image import Pixels, shape_text
+from imgmean.records.image import Pixels, is_finite, shape_text
 from imgmean.records.messages_pb2 import BlobProto, BlobProtoVector, VideoBlobProto
 from imgmean.roots import StrPath
 
@@ -112,8 +112,11 @@ def read_mean_file(path: StrPath) -> MeanFile:
         raise UnknownFormatError(
             f"{path}: this is not a mean image, but {shape_text(shape) or 'a number'}."
         )
+    if not is_finite(values):
+        raise UnknownFormatError(f"{path}: this mean holds a NaN or an infinity.")
     mean = values.reshape(-1, *shape[-2:]) if len(shape) > 1 else values.reshape(-1, 1, 1)
-    if stored_as == "npy" and len(shape) > 2 and shape[-1] <= FEW_CHANNELS < shape[-3]:
+    is_last = len(shape) > 2 and (shape[-1] <= FEW_CHANNELS < shape[-3] or shape[-3:] == (1, 1, 3))
+    if stored_as == "npy" and is_last:
         mean, stored_as = mean.transpose(2, 0, 1), "npy with its channels last"
     return MeanFile(np.ascontiguousarray(mean, np.float32), stored_as, shape)
 

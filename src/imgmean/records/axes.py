@@ -16,8 +16,9 @@ def axes_of(name: str, image_shape: tuple[int, ...], declared: Axes | None) -> A
     fits_first, fits_last = first <= FEW_CHANNELS, last <= FEW_CHANNELS and middle * last > 1
     if fits_first != fits_last:
         return "chw" if fits_first else "hwc"
-    # With many channels, Caffe's order holds unless the picture would be square in the other.
-    if not (fits_first or fits_last or first == middle != last):
+    # With many channels, Caffe's order holds unless the other would give a likelier picture.
+    looks_last = first == middle != last or 2 * last <= min(first, middle)
+    if not (fits_first or fits_last or looks_last):
         return "chw"
     raise UndeclaredError(
         f"{name} is {shape_text(image_shape)}, and its channels could be first or last.\n"

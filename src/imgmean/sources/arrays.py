@@ -45,9 +45,9 @@ def whole_span(
         raise UnknownFormatError(
             f"{described}, over the limit of {MAX_IMAGE_VALUES:,} values an image."
         )
-    if len(shape) == 3 and shape[2] <= FEW_CHANNELS < shape[1] and not axes:
+    if len(shape) == 3 and (axes == "hwc" or (not axes and shape[2] <= FEW_CHANNELS < shape[1])):
         raise UndeclaredError(
-            f"{described}: many narrow images, or one with its channels last.\n"
+            f"{described}: many grey images, or one with its channels last.\n"
             "For many, pass --axes chw. For one, give the array a first axis."
         )
     axes = axes_of(f"{name}: each image", shape[1:], axes) if len(shape) == 4 else "chw"

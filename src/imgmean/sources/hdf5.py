@@ -1,5 +1,6 @@
 """HDF5 files, and the lists of them that Caffe's HDF5Data layer reads."""
 
+import math
 import os
 import posixpath
 from collections.abc import Generator, Iterator
@@ -10,7 +11,13 @@ from typing import Any
 
 import numpy as np
 
-from imgmean.errors import DamagedDatabaseError, ImgmeanError, SourceNotFoundError, printable
+from imgmean.errors import (
+    DamagedDatabaseError,
+    ImgmeanError,
+    SourceNotFoundError,
+    UnknownFormatError,
+    printable,
+)
 from imgmean.options import Axes
 from imgmean.records.image import Pixels
 from imgmean.roots import Roots
@@ -46,13 +53,23 @@ class Hdf5Source(Source[list[Span]]):
     format = "hdf5"
 
     def owns(self, real_path: Path) -> bool:
-        return real_path == self.path or is_among(real_path, self._listed()[1])
+        # Any HDF5 file may be behind a link, and only a worker may open this one to see.
+        if real_path.is_file():
+            with real_path.open("rb") as file:
+                if is_hdf5(file.read(4096)):
+                    return True
+        return real_path == self.path or is_among(real_path, self.listed()[1])
+
+    def shape_of(self, file: str, key: str) -> tuple[int, ...]:
+        """Empty if there is no such array."""
+        with _Files.opened(self.name, self.lookup.roots) as files:
+            return getattr(files.find(file, key), "shape", None) or ()
 
     def fingerprint(self) -> str:
         return fingerprint_of("hdf5", [self.path, *self._survey()[1]])
 
     def snapshot(self, scratch: Path) -> ArraysSnapshot:
-        return ArraysSnapshot(self._survey()[0], self._listed()[0])
+        return ArraysSnapshot(self._survey()[0], self.listed()[0])
 
     def read(self, shard: list[Span]) -> Generator[Rows]:
         for span in (Span(*each) for each in shard):
@@ -65,10 +82,14 @@ class Hdf5Source(Source[list[Span]]):
                     rows = slice(start, min(start + step, span.stop))
                     yield from batches(span, start, array[rows], _labels(labels, len(array), rows))
 
-    def _listed(self) -> tuple[Path | None, list[str]]:
+    def listed(self) -> tuple[Path | None, list[str]]:
         if not self.is_list:
             return None, [str(self.path)]
-        paths = list(map(as_path, lines_of(read_text(self.name, self.path))))
+        if "\0" in (text := read_text(self.name, self.path)):
+            raise UnknownFormatError(
+                f"{self.name}: this is no text.\nName a text file that lists the HDF5 files."
+            )
+        paths = list(map(as_path, lines_of(text)))
         base = self.lookup.base_for(paths)
         return base, [self.lookup.join(base, path) for path in paths]
 
@@ -76,13 +97,15 @@ class Hdf5Source(Source[list[Span]]):
         """Each file's images, and all the files that those lie in."""
         spans: list[Span] = []
         touched: list[Path] = []
-        for file in self._listed()[1]:
+        for file in self.listed()[1]:
             short = printable(os.path.basename(file)) if self.is_list else ""
             name = f"{self.name}: {short}" if short else self.name
             with _Files.opened(name, self.lookup.roots) as files:
                 key = choose_key(name, files.shapes(file, self.key), self.key)
                 array = files.find(file, key)
                 span = whole_span(name, Path(file), key, array, self.axes, (array.chunks or [1])[0])
+                if not _is_filled(array):
+                    raise ValueError(f"parts of {printable(key)} have never been written")
                 spans.append(span._replace(name=f"{short} {printable(key)} row ".lstrip()))
                 touched += files.touched
         return spans, touched
@@ -141,15 +164,20 @@ class _Files:
         """HDF5 opens these files itself, and reads zeros in place of one that is missing."""
         here = Path(array.file.filename)
         for part in array.virtual_sources() if array.is_virtual else ():
+            if "%" in part.file_name + part.dset_name:  # HDF5 would open other names than these
+                raise UnknownFormatError(
+                    f"{self._name}: a virtual array names its parts by pattern."
+                )
             file = here if part.file_name == "." else here.parent / part.file_name
             if self.find(file, part.dset_name, links + 1) is None:
                 raise KeyError(f"{part.file_name} lacks the array {part.dset_name}")
         for file, _, _ in array.external or ():
-            self.touched.setdefault(self._existing(os.path.abspath(file)), None)
+            self._roots.resolve(os.path.abspath(file))
+            raise UnknownFormatError(f"{self._name}: an array is stored in the raw file {file}.")
 
     def _open(self, file: str | Path) -> Any:
         real = self._existing(file)
-        if self.touched.get(real) is None:
+        if real not in self.touched:
             self.touched[real] = self._closing.enter_context(self._h5py.File(real, locking=False))
         return self.touched[real]
 
@@ -157,6 +185,18 @@ class _Files:
         if not (real := self._roots.resolve(file)).is_file():
             raise SourceNotFoundError(f"{self._name}: it needs {real}, and there is no such file.")
         return real
+
+
+def _is_filled(array: Any) -> bool:
+    """HDF5 reads zeros for what a writer has not reached."""
+    if array.is_virtual or not array.size:
+        return True
+    if not array.chunks:
+        return bool(array.id.get_storage_size())
+    chunks = math.prod(
+        -(-size // chunk) for size, chunk in zip(array.shape, array.chunks, strict=True)
+    )
+    return bool(array.id.get_num_chunks() >= chunks)
 
 
 def _labels(array: Any, images: int, rows: slice) -> Pixels | None:

@@ -15,23 +15,26 @@ from imgmean.sources.text_files import as_path, lines_of
 Entry = tuple[str, Label | None]
 Entries = tuple[str, Sequence[Entry]]
 
-# The ending tells where a path with spaces in it stops. Without one, Caffe's rule holds.
+_ENDING = f"(?:{'|'.join(map(re.escape, IMAGE_ENDINGS))})"
+# The ending tells where a path with spaces in it stops, if only numbers follow.
 _BY_ENDING = re.compile(
-    rf"""(.+(?:{"|".join(map(re.escape, IMAGE_ENDINGS))})"?)(?:[\s,;]+(.*))?""", re.IGNORECASE
+    rf"""(.{{1,4096}}{_ENDING}"?)(?:[\s,;]++([-+.\deE\s,;]*+))?""", re.IGNORECASE
 )
-_AT_LAST_SPACE = re.compile(r"(.+?)(?:\s+([-+]?\d+))?")
 _NUMBER = re.compile(r"[-+]?[0-9]{1,18}")
 
 
 def parse_line(line: str) -> Entry:
-    match = _BY_ENDING.fullmatch(line) or _AT_LAST_SPACE.fullmatch(line)
-    assert match, "the second pattern takes any line"
-    path, label = match.groups()
-    return as_path(path), int(label) if label and _NUMBER.fullmatch(label) else None
+    if match := _BY_ENDING.fullmatch(line):
+        path, label = match[1], match[2] or ""
+    else:  # Caffe's rule, where the last word is a label
+        path, label = [*line.rsplit(None, 1), ""][:2]
+        has_named_label = _BY_ENDING.fullmatch(path) and not names_an_image(label)
+        path = path if _NUMBER.fullmatch(label) or has_named_label else line
+    return as_path(path), int(label) if _NUMBER.fullmatch(label) else None
 
 
 def names_an_image(line: str) -> bool:
-    return bool(_BY_ENDING.fullmatch(line))
+    return bool(re.search(rf"{_ENDING}\b", line, re.IGNORECASE))
 
 
 def image_record(read: Callable[[str], bytes], file: str, entry: Entry) -> Record:

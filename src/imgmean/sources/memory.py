@@ -12,7 +12,7 @@ import numpy as np
 
 from imgmean.errors import BadRecordError, InvalidOptionError
 from imgmean.options import Axes, Options
-from imgmean.records.axes import axes_of
+from imgmean.records.axes import FEW_CHANNELS, axes_of
 from imgmean.records.image import (
     Image,
     Label,
@@ -102,8 +102,10 @@ class IterableSource(Source[None]):
             is_pair = isinstance(item, tuple | list) and item and _is_image(item[0])
             image: Any
             image, label, *_ = (*item, None) if is_pair else (item, None)
-            if len(getattr(image, "shape", ())) == 4:  # a DataLoader's batch
-                labels = label if getattr(label, "shape", ())[:1] == image.shape[:1] else None
+            shape, label_shape = (tuple(getattr(each, "shape", ())) for each in (image, label))
+            is_gray_batch = len(shape) == 3 and label_shape == shape[:1] and shape[0] > FEW_CHANNELS
+            if len(shape) == 4 or is_gray_batch:  # as a DataLoader gives them
+                labels = label if label_shape[:1] == shape[:1] else None
                 for row, each in enumerate(image):
                     its_label = None if labels is None else labels[row]
                     yield Record(f"batch {index} row {row}", partial(_decode, each, its_label))
@@ -114,6 +116,11 @@ class IterableSource(Source[None]):
 def _decode(image: Any, label: Any, options: Options) -> Image:
     if hasattr(image, "getbands"):
         return from_picture(np.asarray(_pil_in_mode(image, options)), _label(label), options.resize)
+    if isinstance(image, Mapping):
+        raise InvalidOptionError(
+            f"The items are mappings, of {', '.join(map(str, image))}.\n"
+            'Pass their images, as in (item["image"] for item in dataset).'
+        )
     array = _as_array(image)
     if array.dtype.kind not in "biuf" or array.ndim not in (2, 3) or not array.size:
         found = f"{type(image).__name__} of {shape_text(array.shape) or 'no'} dimensions"
@@ -131,6 +138,8 @@ def _pil_in_mode(image: Any, options: Options) -> Any:
         mode = "L" if image.mode == "1" else "RGBA" if image.has_transparency_data else "RGB"
     try:
         image.load()
+        if mode and image.mode.startswith("I;16"):  # PIL would clip it; OpenCV takes the high byte
+            image = image.convert("I").point(lambda value: value / 256)
         return image.convert(mode) if mode else image
     except OSError as error:
         raise BadRecordError(f"cannot be decoded: {error}") from error

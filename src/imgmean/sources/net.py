@@ -1,5 +1,6 @@
 """A net's prototxt: the dataset of one of its data layers, read as that layer reads it."""
 
+import zlib
 from collections.abc import Callable, Generator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -24,6 +25,7 @@ class NetSource(Source[Any]):
     base: Path  # where the layer's source was found
     resize: tuple[int, int] | None
     color: Color | None
+    layer_digest: str
     format = "net"
 
     def adjust(self, options: Options) -> Options:
@@ -40,7 +42,7 @@ class NetSource(Source[Any]):
         return self.dataset.size_hint()
 
     def fingerprint(self) -> str:
-        return self.dataset.fingerprint()
+        return f"{self.dataset.fingerprint()}-{self.layer_digest}"
 
     def snapshot(self, scratch: Path) -> Snapshot[Any]:
         snapshot = self.dataset.snapshot(scratch)
@@ -76,6 +78,9 @@ def layer_source(
             "folder or its parents.\nMend the path, or run from the folder that Caffe runs from."
         )
 
+    if layer.type not in ("Data", "AnnotatedData") and not path.is_file():
+        raise BadNetError(f"{where}: its source {its_name!r} is no file.\nName the text file.")
+
     lookup = Lookup.for_list(path, roots, options)
     if not options.root_folder:
         lookup = Lookup(roots, (base, *lookup.bases, *net.parents), settings.text("root_folder"))
@@ -89,7 +94,7 @@ def layer_source(
         dataset = WindowSource(its_name, path, lookup, _sampling(where, layer))
         size = (layer.transform.integer("crop_size"),) * 2
     elif layer.type == "HDF5Data":
-        key = options.key or next(iter(layer.tops), None)
+        key = options.key or ("data" if "data" in layer.tops else next(iter(layer.tops), None))
         dataset, size = Hdf5Source(its_name, path, lookup, True, options.axes or "chw", key), (0, 0)
     else:
         dataset, resize = open_database(its_name, path, roots), layer.transform.part("resize_param")
@@ -99,7 +104,8 @@ def layer_source(
             color = "color"
         elif layer.transform.flag("force_gray"):
             color = "gray"
-    return NetSource(name, net, dataset, base, size if any(size) else None, color)
+    digest = f"{zlib.crc32(ascii((layer.tops, settings, layer.transform)).encode()):08x}"
+    return NetSource(name, net, dataset, base, size if any(size) else None, color, digest)
 
 
 def _sampling(where: str, layer: DataLayer) -> Sampling:

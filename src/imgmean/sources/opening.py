@@ -16,16 +16,18 @@ from imgmean.roots import ANYWHERE, Roots, StrPath
 from imgmean.sources.base import Source, reading
 from imgmean.sources.folder import FolderSource
 from imgmean.sources.hdf5 import HDF5_ENDINGS, Hdf5Source, is_hdf5
-from imgmean.sources.image_list import ImageListSource, names_an_image
+from imgmean.sources.image_list import ImageListSource, names_an_image, parse_line
 from imgmean.sources.leveldb import LevelDbSource
 from imgmean.sources.lmdb import LmdbSource
 from imgmean.sources.net import layer_source
 from imgmean.sources.numpy_files import NpySource, NpzSource
-from imgmean.sources.text_files import Lookup, as_path, lines_of
+from imgmean.sources.text_files import Lookup, lines_of
 from imgmean.sources.windows import IMAGE_HEADER, WindowSource
 
 _SNIFFED_BYTES = 64 * 1024
-_NET_FIELD = re.compile(r"^\s*(layers?\s*:?\s*[{<]|(name|input|net|train_net)\s*:)", re.MULTILINE)
+_NET_FIELD = re.compile(
+    r"^[ \t]*+(layers?[\s:]*+[{<]|(name|input|net|train_net)\s*+:)", re.MULTILINE
+)
 
 
 def open_source(
@@ -83,8 +85,7 @@ def _folder(name: str, path: Path, roots: Roots) -> Source[Any] | None:
 
 
 def _file(name: str, path: Path, roots: Roots, options: Options) -> Source[Any] | None:
-    with path.open("rb") as file:
-        start = file.read(_SNIFFED_BYTES)
+    start = _start_of(path)
     if not start.strip():
         raise EmptyDatasetError(f"{name}: the file is empty.")
     if start.startswith(NPY_MAGIC):
@@ -109,6 +110,16 @@ def _text(name: str, path: Path, roots: Roots, options: Options, start: str) -> 
     lookup, lines = Lookup.for_list(path, roots, options), lines_of(start.replace("\r", "\n"))
     if IMAGE_HEADER.match(start):
         return WindowSource(name, path, lookup)
-    if lines and as_path(lines[0]).lower().endswith(HDF5_ENDINGS):
+    listed = parse_line(lines[0])[0] if lines else ""
+    first = lookup.find(listed)
+    first_start = _start_of(first) if first and first.is_file() else b""
+    if listed.lower().endswith(HDF5_ENDINGS) or is_hdf5(first_start):
         return Hdf5Source(name, path, lookup, True, options.axes, options.key)
-    return ImageListSource(name, path, lookup) if any(map(names_an_image, lines)) else None
+    if is_image_file(first_start) or any(map(names_an_image, lines[:2])):
+        return ImageListSource(name, path, lookup)
+    return None
+
+
+def _start_of(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(_SNIFFED_BYTES)

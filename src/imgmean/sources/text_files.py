@@ -1,5 +1,6 @@
 """Text files that name other files, and where those are looked for."""
 
+import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -12,11 +13,14 @@ from imgmean.sources.base import reading
 
 MAX_LIST_BYTES = 2 << 30
 _PATHS_TRIED = 20
+_COMMENT = re.compile(r"#(\s.*|[^.]*)")  # but a file's name may start with #
 
 
 def read_text(name: str, path: Path, limit: int = MAX_LIST_BYTES) -> str:
     """Bytes that are not UTF-8 stay as they are, as they do in file names."""
     with reading(name):
+        if path.exists() and not path.is_file():
+            raise UnknownFormatError(f"{name}: this should be a text file, and is no file at all.")
         if (size := path.stat().st_size) > limit:
             raise UnknownFormatError(f"{name}: its {size:,} bytes are over the limit of {limit:,}.")
         return path.read_text("utf-8-sig", "surrogateescape")
@@ -25,7 +29,7 @@ def read_text(name: str, path: Path, limit: int = MAX_LIST_BYTES) -> str:
 def lines_of(text: str) -> list[str]:
     """Without the space around them, blank ones and comments."""
     lines = map(str.strip, text.split("\n"))
-    return [line for line in lines if line and not line.startswith("# ")]
+    return [line for line in lines if line and not _COMMENT.fullmatch(line)]
 
 
 def as_path(written: str) -> str:
@@ -62,6 +66,10 @@ class Lookup:
     def join(self, base: Path | str, path: str) -> str:
         path = self.prefix + path
         return path if path.startswith("/") else f"{base}/{path}"
+
+    def find(self, path: str) -> Path | None:
+        file = self.join(self.base_for([path]), path)
+        return self.roots.resolve(file) if self._has_any(Path(), [file]) else None
 
     def _has_any(self, base: Path, paths: Iterable[str]) -> bool:
         for path in paths:

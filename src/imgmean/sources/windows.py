@@ -22,7 +22,7 @@ from imgmean.sources.files import (
 from imgmean.sources.text_files import as_path
 
 # Its index, path, channels, height, width and number of windows.
-IMAGE_HEADER = re.compile(r"\s*#\s*\d+\s+(\S.*?)\s+\d+\s+\d+\s+\d+\s+(\d{1,9})(?!\S)")
+IMAGE_HEADER = re.compile(r"\s*+#\s*+\d++\s++(\S.{0,4096}?)(?:\s++\d++){3}\s++(\d{1,9})(?!\S)")
 
 Window = tuple[int, int, int, int, int]  # label, then left, top, right and bottom, inclusive
 Entry = tuple[str, list[Window]]
@@ -104,13 +104,15 @@ class WindowSource(ListingSource[list[Window]]):
             rows = (
                 np.array(block[header.end() :].split(), float).reshape(int(header[2]), 6).tolist()
             )
+            if not all(abs(number) < 2**31 for row in rows for number in row):
+                raise ValueError
             labelled = ((self.sampling.label_of(int(row[0]), row[1]), row[2:]) for row in rows)
             return as_path(header[1]), [
                 (label, int(left), int(top), int(right), int(bottom))
                 for label, (left, top, right, bottom) in labelled
                 if label is not None
             ]
-        except (ValueError, OverflowError):
+        except ValueError:
             start = printable(" ".join(block[:80].split()[:3]))
             raise UnknownFormatError(
                 f'{self.name}: the entry "{start}" is cut short or garbled.\nEach has its path, '
