@@ -15,7 +15,7 @@ from imgmean.options import MAX_IMAGE_VALUES
 Pixels = NDArray[Any]
 Label = int | str
 
-_FLOAT32_MAX = float(np.finfo(np.float32).max)
+_FLOAT32_MAX = np.float64(np.finfo(np.float32).max)
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,9 @@ def summable(pixels: Pixels) -> Pixels:
 
 def is_finite(pixels: Pixels) -> bool:
     """Whether the mean, a float32, can hold every value."""
-    return pixels.dtype.kind != "f" or -_FLOAT32_MAX <= pixels.min() <= pixels.max() <= _FLOAT32_MAX
+    return pixels.dtype.kind != "f" or bool(
+        -_FLOAT32_MAX <= pixels.min() <= pixels.max() <= _FLOAT32_MAX
+    )
 
 
 def channels_first(pixels: Pixels) -> Pixels:
