@@ -24,6 +24,7 @@ benchmark: setup
 
 setup: $(UV)
 	$(UV) sync --locked --inexact --compile-bytecode --python $(PYTHON) $(if $(EXTRA),--extra $(EXTRA))
+	@$(BIN)/python -m compileall -q src app workers
 
 $(UV):
 	$(PYTHON) -m venv .tools

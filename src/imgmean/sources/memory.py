@@ -39,7 +39,7 @@ def memory_source(images: Any, options: Options) -> Source[Any]:
         try:
             array = _as_array(images)
         except BadRecordError as error:
-            raise InvalidOptionError(f"The source {error}.") from error
+            raise InvalidOptionError(f"The source {error}") from error
         if array.dtype != object:
             return ArraySource(name, _NOWHERE, array, options.axes)
     if isinstance(images, Mapping) or not (isinstance(images, Iterable) or _is_indexed(images)):
