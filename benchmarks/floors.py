@@ -16,7 +16,7 @@ import numpy as np
 import simplejpeg
 
 from benchmarks.datasets import Dataset
-from imgmean.processes import WORKER_ENVIRONMENT
+from imgmean.processes import WORKER_ENVIRONMENT, reuse_freed_memory
 from imgmean.records.messages_pb2 import Datum
 from imgmean.sources.leveldb_view import plyvel
 
@@ -36,6 +36,7 @@ def floor_seconds(dataset: Dataset, path: Path) -> float:
 
 
 def _timed(start_at: float, work: Callable[[], object]) -> float:
+    reuse_freed_memory()
     time.sleep(max(0, start_at - time.time()))
     started = time.perf_counter()
     work()

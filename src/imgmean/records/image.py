@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
 
 import cv2
@@ -34,7 +35,7 @@ def from_planes(planes: Pixels, label: Label | None, size: tuple[int, int] | Non
     if size and pixels.shape[1:] != size:
         check_size(len(pixels), *size)
         pixels = np.stack([_resized(plane, size) for plane in pixels])
-    return Image(_checked(pixels), planes.dtype.name, label, encoded=False)
+    return Image(_checked(pixels), _name_of(planes.dtype), label, encoded=False)
 
 
 def from_picture(picture: Pixels, label: Label | None, size: tuple[int, int] | None) -> Image:
@@ -44,7 +45,7 @@ def from_picture(picture: Pixels, label: Label | None, size: tuple[int, int] | N
         check_size(*pixels.shape[2:], *size)
         pixels = _resized(pixels, size)
     pixels = pixels[np.newaxis] if pixels.ndim == 2 else channels_first(pixels)
-    return Image(_checked(pixels), picture.dtype.name, label, encoded=True)
+    return Image(_checked(pixels), _name_of(picture.dtype), label, encoded=True)
 
 
 def summable(pixels: Pixels) -> Pixels:
@@ -86,6 +87,11 @@ def check_size(*shape: int) -> None:
         raise BadRecordError(
             f"is {shape_text(shape)}, over the limit of {MAX_IMAGE_VALUES:,} values an image"
         )
+
+
+@cache  # NumPy takes microseconds over it
+def _name_of(dtype: np.dtype[Any]) -> str:
+    return dtype.name
 
 
 def _checked(pixels: Pixels) -> Pixels:
