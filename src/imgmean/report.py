@@ -1,11 +1,9 @@
 """The report: the channel values of a dataset, and where they came from."""
 
 import json
-import os
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import asdict, dataclass
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from imgmean.errors import InvalidOptionError, UndeclaredError, printable
@@ -101,7 +99,7 @@ def make_report(totals: Totals, combined: Combined, origin: Origin) -> Report:
         gray_as_color=combined.gray_as_color,
         alpha_dropped=combined.alpha_dropped,
         skipped_records=totals.first_skipped,
-        source=source.name if source.path == Path(os.devnull) else printable(bytes(source.path)),
+        source=source.location,
         format=source.format,
         layout=plan.layout.name if plan.layout else None,
         base=printable(bytes(plan.base)) if plan.base else None,

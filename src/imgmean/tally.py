@@ -29,7 +29,7 @@ def row_records(rows: Rows) -> Iterator[Record]:
         return replace(image, pixel_type=rows.pixel_type)
 
     for index in range(len(rows.pixels)):
-        yield Record(f"{rows.name}{rows.start + index}", partial(decode, index))
+        yield Record(f"{rows.prefix}{rows.start + index}", partial(decode, index))
 
 
 class Tally:

@@ -17,7 +17,7 @@ from imgmean.sources.base import CHUNK_BYTES, Rows, Snapshot
 class Span(NamedTuple):
     """Rows `start` up to `stop` of one array."""
 
-    name: str  # for keys and errors
+    row_prefix: str  # with a row's index, it makes that row's key
     file: str
     key: str
     start: int
@@ -51,7 +51,8 @@ def whole_span(
             "For many, pass --axes chw. For one, give the array a first axis."
         )
     axes = axes_of(f"{name}: each image", shape[1:], axes) if len(shape) == 4 else "chw"
-    return Span(name, str(file), key, 0, shape[0], values * dtype.itemsize, step, axes)
+    row_prefix = f"{printable(key)} row " if key else "row "
+    return Span(row_prefix, str(file), key, 0, shape[0], values * dtype.itemsize, step, axes)
 
 
 def choose_key(name: str, shapes: Mapping[str, tuple[int, ...]], key: str | None) -> str:
@@ -82,7 +83,7 @@ def batches(span: Span, start: int, rows: Pixels, labels: Pixels | None = None) 
             pixels = channels_first(pixels).swapaxes(0, 1)
         its_labels = None if labels is None else labels[first : first + step]
         pixels = np.ascontiguousarray(pixels)
-        yield Rows(span.name, start + first, pixels, rows.dtype.name, its_labels)
+        yield Rows(span.row_prefix, start + first, pixels, rows.dtype.name, its_labels)
 
 
 class ArraysSnapshot(Snapshot[list[Span]]):

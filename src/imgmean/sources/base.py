@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar, Generic, TypeVar
 
-from imgmean.errors import UnreadableSourceError
+from imgmean.errors import UnreadableSourceError, printable
 from imgmean.options import Options
 from imgmean.records.datum import Value
 from imgmean.records.image import Image, Pixels
@@ -43,7 +43,7 @@ class Record:
 class Rows:
     """Consecutive images of an array: images x channels x height x width. They are lent too."""
 
-    name: str  # with a row's index, it makes that row's key
+    prefix: str  # with a row's index, it makes that row's key
     start: int
     pixels: Pixels  # of a type that the reducers take
     pixel_type: str  # as it was stored
@@ -80,6 +80,11 @@ class Source(ABC, Generic[Shard]):
     format: ClassVar[str]
     decoded_order: ClassVar[str] = "bgr"
     can_reread: ClassVar[bool] = True
+
+    @property
+    def location(self) -> str:
+        """Where it is, for the report."""
+        return printable(bytes(self.path))
 
     def adjust(self, options: Options) -> Options:
         """The options with this source's own defaults filled in."""

@@ -106,7 +106,7 @@ class Hdf5Source(Source[list[Span]]):
                 span = whole_span(name, Path(file), key, array, self.axes, (array.chunks or [1])[0])
                 if not _is_filled(array):
                     raise ValueError(f"parts of {printable(key)} have never been written")
-                spans.append(span._replace(name=f"{short} {printable(key)} row ".lstrip()))
+                spans.append(span._replace(row_prefix=f"{short} {span.row_prefix}".lstrip()))
                 touched += files.touched
         return spans, touched
 

@@ -25,7 +25,7 @@ from imgmean.records.image import (
     summable,
 )
 from imgmean.sources.arrays import ArraysSnapshot, Span, batches, whole_span
-from imgmean.sources.base import Piece, Record, Rows, Snapshot, Source
+from imgmean.sources.base import Piece, Record, Rows, Shard, Snapshot, Source
 
 _NOWHERE = Path(os.devnull)
 _PIL_MODES_KEPT = ("L", "RGB", "RGBA", "I", "I;16", "I;16B", "F")
@@ -49,11 +49,10 @@ def memory_source(images: Any, options: Options) -> Source[Any]:
     return IterableSource(name, _NOWHERE, images, options.axes)
 
 
-@dataclass(frozen=True)
-class ArraySource(Source[list[Span]]):
-    array: Pixels
-    axes: Axes | None
-    format = "array"
+class _InMemory(Source[Shard]):
+    @property
+    def location(self) -> str:
+        return self.name
 
     def owns(self, real_path: Path) -> bool:
         return False
@@ -61,9 +60,15 @@ class ArraySource(Source[list[Span]]):
     def fingerprint(self) -> str:
         return "memory"
 
+
+@dataclass(frozen=True)
+class ArraySource(_InMemory[list[Span]]):
+    array: Pixels
+    axes: Axes | None
+    format = "array"
+
     def snapshot(self, scratch: Path) -> ArraysSnapshot:
-        span = whole_span(self.name, self.path, "", self.array, self.axes)
-        return ArraysSnapshot([span._replace(name="row ")])
+        return ArraysSnapshot([whole_span(self.name, self.path, "", self.array, self.axes)])
 
     def read(self, shard: list[Span]) -> Generator[Rows]:
         for span in shard:
@@ -78,18 +83,12 @@ class _Once(Snapshot[None]):
 
 
 @dataclass(frozen=True)
-class IterableSource(Source[None]):
+class IterableSource(_InMemory[None]):
     items: Any
     axes: Axes | None
     format = "iterable"
     decoded_order = "rgb"  # PIL's
     can_reread = False
-
-    def owns(self, real_path: Path) -> bool:
-        return False
-
-    def fingerprint(self) -> str:
-        return "memory"
 
     def snapshot(self, scratch: Path) -> _Once:
         return _Once()

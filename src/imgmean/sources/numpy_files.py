@@ -11,7 +11,7 @@ from typing import IO, Any, NamedTuple
 
 import numpy as np
 
-from imgmean.errors import DamagedDatabaseError, ImgmeanError, UnknownFormatError, printable
+from imgmean.errors import DamagedDatabaseError, ImgmeanError, UnknownFormatError
 from imgmean.options import Axes
 from imgmean.sources.arrays import (
     ArraysSnapshot,
@@ -50,7 +50,7 @@ class NpySource(Source[list[Span]]):
             span = whole_span(self.name, self.path, "", _read_header(file), self.axes)
             if file.tell() + span.stop * span.row_bytes > self.size_hint():
                 raise EOFError("the file is truncated")
-        return ArraysSnapshot([span._replace(name="row ")])
+        return ArraysSnapshot([span])
 
     def read(self, shard: list[Span]) -> Generator[Rows]:
         [span] = (Span(*each) for each in shard)
@@ -84,7 +84,7 @@ class NpzSource(Source[list[Span]]):
                 f"{self.name}: the array is in Fortran order, which cannot be streamed from a zip, "
                 "and is over the limit of 1 GiB.\nUnpack it, and name the .npy."
             )
-        return ArraysSnapshot([span._replace(name=f"{printable(key)} row ", step=span.stop or 1)])
+        return ArraysSnapshot([span._replace(step=span.stop or 1)])
 
     def read(self, shard: list[Span]) -> Generator[Rows]:
         [span] = (Span(*each) for each in shard)
