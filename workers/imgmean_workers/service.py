@@ -31,11 +31,11 @@ class JobService:
 
     def __init__(self, state: StateFolder, folders: list[Path], workers: int | None = None) -> None:
         self._state = state
-        self._roots = Roots(tuple(folders), private=state.path, base=folders[0])
+        self.roots = Roots(tuple(folders), private=state.path, base=folders[0])
         self._listeners: dict[Callable[[], object], str] = {}
         self._listeners_lock = threading.Lock()
         self._store = JobStore(state.database)
-        self._worker = Worker(self._store, state, self._roots, Pool(workers), self._announce_end)
+        self._worker = Worker(self._store, state, self.roots, Pool(workers), self._announce_end)
         self._queue = JobQueue(self._store.url.render_as_string(), self._worker.run)
         for job_id in self._store.unfinished():  # in case a crash came between storing and queueing
             self._queue.put(job_id)
@@ -44,10 +44,10 @@ class JobService:
         """Raises at once if the paths are wrong. The same key gives the same job."""
         job = self._store.with_key(idempotency_key) if idempotency_key else None
         if not job:
-            source, outputs = open_request(request, self._roots)
+            source, outputs = open_request(request, self.roots)
             for output in outputs:
                 output.check(source)
-            job = self._store.add(request, bytes(self._roots.allowed[0]), idempotency_key)
+            job = self._store.add(request, bytes(self.roots.allowed[0]), idempotency_key)
         if job.request != request:
             raise KeyReusedError("This Idempotency-Key has been used for another request.")
         if job.status == "queued":

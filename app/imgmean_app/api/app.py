@@ -7,9 +7,11 @@ from fastapi import FastAPI
 from pydantic import TypeAdapter
 
 from imgmean import __version__
+from imgmean_app.api.datasets import dataset_routes
 from imgmean_app.api.guard import Guard
 from imgmean_app.api.jobs import job_routes
 from imgmean_app.api.problems import MEDIA_TYPE, Problem, answer_errors_with_problems
+from imgmean_app.web.routes import page_routes
 from imgmean_workers.service import JobService
 
 
@@ -28,10 +30,8 @@ def create_app(
     app.add_middleware(Guard, token=token, host_names=host_names)
     answer_errors_with_problems(app)
     app.include_router(job_routes(jobs, is_stopping), responses={"4XX": refusal})
-
-    @app.get("/", include_in_schema=False)
-    async def index() -> dict[str, str]:
-        return {"name": "imgmean", "jobs": "/v1/jobs", "openapi": "/openapi.json"}
+    app.include_router(dataset_routes(jobs.roots), responses={"4XX": refusal})
+    app.include_router(page_routes())
 
     @app.get("/healthz", tags=["operations"])
     async def alive() -> dict[str, str]:
