@@ -1,13 +1,17 @@
 """One computation: plan, scan the shards, merge, all on one state of the dataset."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
-from contextlib import closing
+from contextlib import AbstractContextManager, closing
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain
+from pathlib import Path
 from typing import Any
 
+from imgmean.cache import Cache
 from imgmean.errors import (
     DamagedDatabaseError,
     DatasetChangingError,
@@ -15,20 +19,23 @@ from imgmean.errors import (
     EmptyDatasetError,
     ImgmeanError,
     OutOfMemoryError,
+    ScratchError,
     UnknownFormatError,
     WorkerCrashedError,
 )
 from imgmean.options import Options
 from imgmean.outputs.destination import Destination
+from imgmean.plan import DECODE_COST, Plan, make_plan
 from imgmean.pool import Pool
 from imgmean.report import Origin, make_report
 from imgmean.result import Result
-from imgmean.scan import DECODE_COST, Plan, plan, scan
-from imgmean.scratch import scratch_folder, take_back
+from imgmean.scan import Scanner, Task
+from imgmean.scratch import scratch_folder
 from imgmean.sources.base import Source, shard_count
 from imgmean.totals import Totals
+from imgmean.totals_file import read_totals
 
-_TRIES = 3
+TRIES = 3
 _PAUSE_SECONDS = 0.25
 
 # Given the records done and their total, which may be an estimate or unknown. It is called
@@ -36,62 +43,108 @@ _PAUSE_SECONDS = 0.25
 OnProgress = Callable[[int, int | None], None]
 
 
-def run(
-    source: Source[Any],
-    options: Options,
-    pool: Pool,
-    outputs: Sequence[Destination] = (),
-    on_progress: OnProgress = lambda done, total: None,
-) -> Result:
-    """Computes the result. It checks `outputs` and what they need, and leaves writing to you."""
-    started = time.perf_counter()
-    for output in outputs:
-        output.check(source)
-    options = source.adjust(options)
-    options = replace(options, color=options.color or "native")
-    # Feeding the GPU costs a core about as much as summing: see docs/performance.md.
-    device = "cpu" if options.device == "auto" else options.device
-    try:
-        work, totals, fingerprint = _Run(
-            source, options, device, pool, outputs, on_progress
-        ).whole()
-    except DeviceError:
-        pool.release_gpu()  # a fault spoils the context for good
-        raise
-    except MemoryError as error:
-        raise OutOfMemoryError(
-            f"{source.name}: memory ran out. Every worker holds several images' worth of sums.\n"
-            "Pass fewer --workers, or --resize to a smaller size."
-        ) from error
-    combined = totals.combine()
-    seconds = time.perf_counter() - started
-    origin = Origin(source, work, fingerprint, options, device, seconds)
-    return Result(combined.sums.mean(), make_report(totals, combined, origin), source)
+class UnfinishedError(Exception):
+    """The workspace has left some shards to others."""
+
+
+class Workspace:
+    """Where a computation keeps its work. This one forgets it; a job's outlives its workers."""
+
+    keeps_totals = False
+
+    def folder(self, fingerprint: str) -> AbstractContextManager[Path]:
+        return scratch_folder()
+
+    def plan(self, make: Callable[[], Plan]) -> Plan:
+        """That of the folder which is now open."""
+        return make()
+
+    def take(self, missing: list[int]) -> Iterable[int]:
+        """The shards to scan here: the first so many of those that have no totals yet."""
+        return missing
 
 
 @dataclass
-class _Run:
+class Computation:
     source: Source[Any]
     options: Options
-    device: str
     pool: Pool
-    outputs: Sequence[Destination]
-    on_progress: OnProgress
-    done: int = 0
-    total: int | None = None
+    outputs: Sequence[Destination] = ()
+    on_progress: OnProgress = lambda done, total: None
+    cache: Cache | None = None
+    auto_takes_gpu: bool = False
 
-    def whole(self) -> tuple[Plan, Totals, str]:
+    def __post_init__(self) -> None:
+        options = self.source.adjust(self.options)
+        self.options = replace(options, color=options.color or "native")
+        self._one_size = any(output.needs_mean_image for output in self.outputs)
+        self._done = 0
+        self._total: int | None = None
+
+    def run(self, workspace: Workspace = Workspace()) -> Result:  # noqa: B008
+        """The result. It checks `outputs` and what they need, and leaves writing to you."""
+        started = time.perf_counter()
+        for output in self.outputs:
+            output.check(self.source)
+        if self.cache:
+            self.cache.prepare(self.source)
+        try:
+            plan, totals, fingerprint = self._on_one_state(workspace)
+        except MemoryError as error:
+            raise OutOfMemoryError(
+                f"{self.source.name}: memory ran out. Every worker holds several images' worth "
+                "of sums.\nPass fewer --workers, or --resize to a smaller size."
+            ) from error
+        combined = totals.combine()
+        seconds = time.perf_counter() - started
+        origin = Origin(self.source, plan, fingerprint, self.options, seconds)
+        return Result(combined.sums.mean(), make_report(totals, combined, origin), self.source)
+
+    def scan(
+        self, plan: Plan, folder: Path, indices: Iterable[int], at_once: int | None = None
+    ) -> Generator[int]:
+        """Puts each of these shards' totals in `folder`, and yields how many records it has."""
+        scanner = Scanner(self.source, self.options, plan.layout, self._one_size)
+        waiting, begun = iter(indices), deque[Task]()
+
+        def tasks() -> Iterator[Task]:
+            for index in waiting:
+                cache = self.cache if index < plan.cached_shards else None
+                begun.append(Task(plan.shards[index], folder / plan.totals_name(index), cache))
+                yield begun[-1]
+
+        # Feeding the GPU costs a core about as much as summing: see docs/performance.md.
+        device = self.options.device
+        if device == "cuda" or (device == "auto" and self.auto_takes_gpu and plan.suits_gpu):
+            try:
+                on_gpu = replace(scanner, gpu=self.pool.gpu_share())
+                with closing(self.pool.map(on_gpu, tasks(), self._tick, at_once)) as counts:
+                    for count in counts:
+                        begun.popleft()
+                        yield count
+                return
+            except DeviceError as error:
+                self.pool.release_gpu()  # a fault spoils the context for good
+                if device == "cuda":
+                    raise
+                self.auto_takes_gpu = False
+                scanner = replace(scanner, note=f"{str(error).splitlines()[0]} The CPU took over.")
+        yield from self.pool.map(scanner, chain(list(begun), tasks()), self._tick, at_once)
+
+    def _on_one_state(self, workspace: Workspace) -> tuple[Plan, Totals, str]:
         """Scans until the dataset has held still for it. A write may cause any error or crash."""
         name, has_changed = self.source.name, False
-        for tries_left in reversed(range(_TRIES)):
-            fingerprint, self.done, self.total = None, 0, None
+        for tries_left in reversed(range(TRIES)):
+            fingerprint, self._done, self._total = None, 0, None
             try:
                 size = self.source.size_hint()
                 self.pool.start(
                     self.pool.workers if size is None else shard_count(size * DECODE_COST)
                 )
                 fingerprint = self.pool.call(self.source.fingerprint, self._tick)
-                work, totals = self._scan()
+                with workspace.folder(fingerprint) as folder:
+                    plan = workspace.plan(partial(self._plan, folder))
+                    totals = self._add_up(plan, folder, workspace)
             except ImgmeanError:
                 if self._is_still(fingerprint) if fingerprint else not has_changed:
                     raise
@@ -105,43 +158,62 @@ class _Run:
                     ) from crash
             else:
                 if self._is_still(fingerprint):
-                    return work, totals, fingerprint
+                    return plan, totals, fingerprint
             has_changed = True
             time.sleep(_PAUSE_SECONDS * bool(tries_left))
         raise DatasetChangingError.of(name)
 
     def _is_still(self, fingerprint: str) -> bool:
-        try:
-            return self.pool.call(self.source.fingerprint, self._tick) == fingerprint
-        except (ImgmeanError, BrokenExecutor):
-            return False
+        for _ in range(TRIES):
+            try:
+                return self.pool.call(self.source.fingerprint, self._tick) == fingerprint
+            except BrokenExecutor:
+                continue
+            except ImgmeanError:
+                break
+        return False
 
     def _tick(self) -> None:
-        self.on_progress(self.done, self.total)
+        self.on_progress(self._done, self._total)
 
-    def _scan(self) -> tuple[Plan, Totals]:
-        source, totals = self.source, Totals(self.source.name)
-        new_reducer = self.pool.reducer_for(self.device)
-        one_size = any(output.needs_mean_image for output in self.outputs)
-        with scratch_folder() as scratch:
-            work = self.pool.call(partial(plan, source, self.options, scratch), self._tick)
-            for output in self.outputs:
-                output.check(None, size=work.first_shape and work.first_shape[1:])
-            self.total = work.records
-            self._tick()
-            scan_shard = partial(
-                scan, source, self.options, work.layout, new_reducer, one_size, scratch
-            )
-            with closing(self.pool.map(scan_shard, work.shards, self._tick)) as files:
-                for finished, file in enumerate(files, 1):
-                    totals.merge(take_back(file))
-                    if one_size:
+    def _plan(self, folder: Path) -> Plan:
+        cache_bytes = self.cache.max_bytes if self.cache else 0
+        make = partial(make_plan, self.source, self.options, folder, cache_bytes)
+        return self.pool.call(make, self._tick)
+
+    def _add_up(self, plan: Plan, folder: Path, workspace: Workspace) -> Totals:
+        for output in self.outputs:
+            output.check(None, size=plan.first_shape and plan.first_shape[1:])
+        self._total = plan.records
+        self._tick()
+        totals, missing = Totals(self.source.name), plan.missing_from(folder)
+        to_scan = set(missing)
+        try:
+            with closing(self.scan(plan, folder, workspace.take(missing))) as scanned:
+                for index in range(len(plan.shards)):
+                    if index in to_scan and next(scanned, None) is None:
+                        raise UnfinishedError
+                    totals.merge(self._read(plan, folder, index, workspace.keeps_totals))
+                    if self._one_size:
                         totals.require_one_size()
-                    self.done = totals.records
-                    self.total = work.records or self.done * len(work.shards) // finished
+                    self._done = totals.records
+                    self._total = plan.records or self._done * len(plan.shards) // (index + 1)
                     self._tick()
-        _check_complete(totals, work.records)
-        return work, totals
+        finally:
+            if self.cache and plan.cached_shards:
+                self.cache.trim()
+        _check_complete(totals, plan.records)
+        return totals
+
+    def _read(self, plan: Plan, folder: Path, index: int, keep: bool) -> Totals:
+        file = folder / plan.totals_name(index)
+        if not (totals := read_totals(self.source.name, file)):  # as after a power cut
+            list(self.scan(plan, folder, [index]))
+            if not (totals := read_totals(self.source.name, file)):
+                raise ScratchError.of("they do not read back as they were written", folder)
+        if not keep:
+            file.unlink()
+        return totals
 
 
 def _check_complete(totals: Totals, records: int | None) -> None:

@@ -97,8 +97,11 @@ class ScratchError(ImgmeanError):
     code = "no_scratch_space"
 
     @classmethod
-    def of(cls, cause: object) -> "ScratchError":
-        return cls(f"Cannot write scratch files: {cause}.\nSet TMPDIR to a folder with more room.")
+    def of(cls, cause: object, folder: object = None) -> "ScratchError":
+        return cls(
+            f"Cannot write scratch files{f' in {folder}' if folder else ''}: {cause}.\n"
+            "Free some space, or use another disk: TMPDIR, or the service's --state, names it."
+        )
 
 
 class UndeclaredError(ImgmeanError):

@@ -5,9 +5,12 @@ import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
-from imgmean import engine
+from imgmean.cache import Cache
+from imgmean.engine import Computation, OnProgress
+from imgmean.errors import InvalidOptionError
 from imgmean.options import Options
 from imgmean.pool import Pool
 from imgmean.result import Result
@@ -26,7 +29,8 @@ def compute(
     source: StrPath | Any,
     *,
     workers: int | None = None,
-    progress: engine.OnProgress = lambda done, total: None,
+    cache: StrPath | None = None,
+    progress: OnProgress = lambda done, total: None,
     **options: Any,
 ) -> Result:
     """The mean image, and the mean and std of each channel, of a dataset.
@@ -35,6 +39,8 @@ def compute(
         source: a path; an array of images; or an iterable of arrays, tensors, PIL images or
             (image, label) pairs, such as a PyTorch dataset, which this process reads once.
         workers: how many processes read it; by default one a core. With 0, this process does.
+        cache: a folder in which to keep sums of encoded images, so that the next call decodes
+            only those that have changed.
         progress: called with the records done and their total, which may be None at first.
         **options: those of docs/options.md, such as resize=(256, 256).
 
@@ -42,13 +48,18 @@ def compute(
         ImgmeanError: with the cause and the remedy.
     """
     checked = Options.from_keywords(options)
+    if not isinstance(cache, str | os.PathLike | None):
+        raise InvalidOptionError(f"cache must be a folder's path, not {cache!r}.")
     if not isinstance(source, str | os.PathLike):
         with Pool(0) as pool:
-            return engine.run(memory_source(source, checked), checked, pool, on_progress=progress)
+            return Computation(memory_source(source, checked), checked, pool, (), progress).run()
     if workers is None and multiprocessing.current_process().daemon:
         workers = 0  # it may have no children
     with _warm_pool(workers) as pool:
-        return engine.run(open_source(source, options=checked), checked, pool, on_progress=progress)
+        opened = open_source(source, options=checked)
+        return Computation(
+            opened, checked, pool, (), progress, Cache(Path(cache)) if cache else None
+        ).run()
 
 
 @contextmanager

@@ -7,8 +7,7 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
-from concurrent.futures import BrokenExecutor, Future, wait
-from functools import partial
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from itertools import islice
 from numbers import Integral
 from typing import Any, Self, TypeVar, cast
@@ -17,10 +16,8 @@ import loky
 
 from imgmean.errors import InvalidOptionError
 from imgmean.processes import WORKER_ENVIRONMENT, start_worker
-from imgmean.reducers import NewReducer
-from imgmean.reducers.cpu import CpuReducer
 from imgmean.reducers.cuda.card import Card, OpenGpu, open_cupy
-from imgmean.reducers.cuda.reducer import CudaReducer
+from imgmean.reducers.cuda.share import GpuShare
 
 T = TypeVar("T")
 
@@ -31,18 +28,23 @@ class Pool:
     """`workers` defaults to the cores that this process may use; with 0 it does the work itself.
 
     With `may_fork`, a program that has started no thread and opened no database gets workers at
-    once, without their imports.
+    once, without their imports. `gpu_bytes` limits what they take of a GPU's memory, in all.
     """
 
     def __init__(
-        self, workers: int | None = None, *, may_fork: bool = False, open_gpu: OpenGpu = open_cupy
+        self,
+        workers: int | None = None,
+        *,
+        may_fork: bool = False,
+        open_gpu: OpenGpu = open_cupy,
+        gpu_bytes: int | None = None,
     ) -> None:
         if workers is not None and not (isinstance(workers, Integral) and workers >= 0):
             raise InvalidOptionError(f"workers must be a whole number from 0 up, not {workers!r}.")
         self.workers: int = loky.cpu_count() if workers is None else int(workers)
-        self._may_fork, self._open_gpu = may_fork, open_gpu
+        self._may_fork, self._open_gpu, self._gpu_bytes = may_fork, open_gpu, gpu_bytes
         self._executor: Any = None
-        self._running = 0
+        self._running = self._last_running = 0
         self._card: Card | None = None
 
     def __enter__(self) -> Self:
@@ -67,25 +69,30 @@ class Pool:
             initargs=(os.getpid(),),
             env=WORKER_ENVIRONMENT,
         )
-        self._running = count
+        self._running = self._last_running = count
         self._executor.submit(int)  # the first task starts the processes
 
-    def reducer_for(self, device: str) -> NewReducer:
-        if device == "cpu":
-            return CpuReducer
+    def gpu_share(self) -> GpuShare:
+        """What each worker may use of the GPU, which this starts."""
         if not (self._card and self._card.is_usable()):
             self.release_gpu()
             self._card = Card(self._open_gpu)
-        return partial(CudaReducer, self._card.address)
+        return GpuShare.of(self._card.address, self._gpu_bytes, self.workers)
 
     def map(
-        self, function: Callable[[Any], T], items: Iterable[Any], tick: Callable[[], None]
+        self,
+        function: Callable[[Any], T],
+        items: Iterable[Any],
+        tick: Callable[[], None],
+        at_once: int | None = None,
     ) -> Generator[T]:
         """The results in order. `tick` is called while waiting, and may raise to give up.
 
+        An item is taken only when fewer than `at_once` are unfinished: by default, two a worker.
         Close the generator when leaving early: that kills the workers which are still busy.
         Raises BrokenExecutor if one crashed.
         """
+        self.start(useful=self._last_running or 1)  # an error may have ended them
         if not self._running:
             yield from map(function, items)
             return
@@ -93,13 +100,20 @@ class Pool:
         pending: deque[Future[T]] = deque()
         try:
             while True:
-                # Only a few run ahead, since their results wait in memory.
-                pending += islice(submitted, 2 * self._running + 1 - len(pending))
+                busy = [future for future in pending if not future.done()]
+                # Few run ahead of a slow one, since their results take room while they wait.
+                room = min(
+                    (at_once or 2 * self._running) - len(busy), 8 * self._running - len(pending)
+                )
+                for future in islice(submitted, room):
+                    pending.append(future)
+                    busy.append(future)
                 if not pending:
                     return
-                while not wait([pending[0]], _TICK_SECONDS).done:
+                if pending[0].done():
+                    yield pending.popleft().result()
+                elif not wait(busy, _TICK_SECONDS, FIRST_COMPLETED).done:
                     tick()
-                yield pending.popleft().result()
         except BrokenExecutor:
             self._stop_workers()
             raise
@@ -108,7 +122,6 @@ class Pool:
                 self._stop_workers()
 
     def call(self, function: Callable[[], T], tick: Callable[[], None] = lambda: None) -> T:
-        self.start(useful=1)
         [result] = self.map(operator.call, [function], tick)
         return cast(T, result)
 

@@ -3,15 +3,15 @@
 import json
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any, NamedTuple
 
 from imgmean.errors import InvalidOptionError, UndeclaredError, printable
 from imgmean.options import Options
+from imgmean.plan import Plan
 from imgmean.presets import FRAMEWORKS, Preset, preset
 from imgmean.records.image import shape_text
 from imgmean.records.layouts import ANNOTATED_DATUM
-from imgmean.scan import Plan
 from imgmean.sources.base import Source
 from imgmean.totals import Combined, SkippedRecord, Totals, by_label
 from imgmean.version import __version__
@@ -26,6 +26,7 @@ class Report:
 
     count: int
     skipped: int
+    reused: int = field(default=0, kw_only=True)
     shape: list[int] | None
     no_mean_image: str | None
     pixel_type: str
@@ -63,12 +64,11 @@ class Origin(NamedTuple):
     plan: Plan
     fingerprint: str
     options: Options
-    device: str
     seconds: float
 
 
 def make_report(totals: Totals, combined: Combined, origin: Origin) -> Report:
-    source, plan, fingerprint, options, device, seconds = origin
+    source, plan, fingerprint, options, seconds = origin
     sums, pixel_type = combined.sums, totals.first.kind.pixel_type
     mean, std = sums.channel_mean(), sums.channel_std()
     order = _channel_order(totals, len(mean), source.decoded_order, options.channel_order)
@@ -81,6 +81,7 @@ def make_report(totals: Totals, combined: Combined, origin: Origin) -> Report:
     return Report(
         count=sums.images,
         skipped=totals.skipped,
+        reused=totals.reused,
         shape=None if sums.pixel_sums is None else list(sums.pixel_sums.shape),
         no_mean_image=str(mixed_sizes) if mixed_sizes else None,
         pixel_type=pixel_type,
@@ -105,7 +106,7 @@ def make_report(totals: Totals, combined: Combined, origin: Origin) -> Report:
         base=printable(bytes(plan.base)) if plan.base else None,
         fingerprint=fingerprint,
         options=options,
-        device=device,
+        device="cuda" if totals.on_gpu else "cpu",
         seconds=round(seconds, 4),
         version=__version__,
     )

@@ -1,7 +1,7 @@
 """The folders in which paths may be read and written."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from imgmean.errors import ForbiddenPathError
@@ -16,6 +16,9 @@ class Roots:
     allowed: tuple[Path, ...] = ()
     private: Path | None = None
     base: Path = Path()  # where relative paths start
+
+    def starting_at(self, base: bytes) -> "Roots":
+        return replace(self, base=Path(os.fsdecode(base)))
 
     def resolve(self, path: StrPath) -> Path:
         """The real path, if it is allowed. A refusal does not tell whether the path exists."""

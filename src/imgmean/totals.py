@@ -54,6 +54,8 @@ class Totals:
     passed_over: int = 0
     skipped: int = 0
     first_skipped: list[SkippedRecord] = field(default_factory=list)
+    reused: int = 0  # records whose totals came from the cache
+    on_gpu: bool = False
 
     @property
     def count(self) -> int:
@@ -121,6 +123,8 @@ class Totals:
         self.bound_counts()
         self.notes |= later.notes
         self.passed_over += later.passed_over
+        self.reused += later.reused
+        self.on_gpu |= later.on_gpu
         self.add_skipped(later.skipped, later.first_skipped)
 
     def mixed_sizes(self) -> MixedSizesError | None:

@@ -3,7 +3,7 @@ import psutil
 import pytest
 
 import imgmean
-from imgmean import engine
+from imgmean.engine import Computation
 from imgmean.errors import DeviceError
 from imgmean.options import Options
 from imgmean.pool import Pool
@@ -39,7 +39,7 @@ def test_many_readers_share_one_card(open_gpu, record, write, monkeypatch):
     source = open_source(write(map(record, images)))
     with Pool(3, open_gpu=open_gpu) as pool:
         for _ in range(2):  # the second run reuses the card and the rings
-            result = engine.run(source, CUDA, pool)
+            result = Computation(source, CUDA, pool).run()
             assert result.report.device == "cuda"
             assert_result(result, images)
 
@@ -51,8 +51,8 @@ def test_many_readers_share_one_card(open_gpu, record, write, monkeypatch):
 def test_a_failing_gpu_is_a_clear_error_and_the_pool_works_on(open_gpu, message, dataset, images):
     with Pool(1, open_gpu=open_gpu) as pool:
         with pytest.raises(DeviceError, match=message):
-            engine.run(open_source(dataset), CUDA, pool)
-        assert_result(engine.run(open_source(dataset), Options(), pool), images)
+            Computation(open_source(dataset), CUDA, pool).run()
+        assert_result(Computation(open_source(dataset), Options(), pool).run(), images)
 
 
 @pytest.mark.gpu
@@ -77,6 +77,6 @@ def test_only_one_process_loads_cuda(write):
 
     source, others = open_source(write([png(noise(3, 64, 64))] * 999)), psutil.Process().children()
     with Pool(4) as pool:
-        engine.run(source, CUDA, pool)
+        Computation(source, CUDA, pool).run()
         ours = [psutil.Process(), *set(psutil.Process().children()) - set(others)]
         assert sum(map(loads_cuda, ours)) == 1

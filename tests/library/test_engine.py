@@ -11,7 +11,8 @@ import psutil
 import pytest
 
 import imgmean
-from imgmean import engine, errors
+from imgmean import errors
+from imgmean.engine import Computation
 from imgmean.options import Options
 from imgmean.pool import Pool
 from imgmean.sources.lmdb import LmdbSource
@@ -85,8 +86,10 @@ def test_a_crashing_worker_is_a_clear_error_and_the_pool_works_on(dataset, image
     source = open_source(dataset)
     with Pool(1) as pool:
         with pytest.raises(errors.WorkerCrashedError, match="train: a worker died"):
-            engine.run(CrashingSource(source.name, source.path, source.data_file), Options(), pool)
-        assert_result(engine.run(source, Options(), pool), images)
+            Computation(
+                CrashingSource(source.name, source.path, source.data_file), Options(), pool
+            ).run()
+        assert_result(Computation(source, Options(), pool).run(), images)
 
 
 def test_a_worker_killed_while_idle_harms_no_computation(dataset, images):
@@ -94,7 +97,7 @@ def test_a_worker_killed_while_idle_harms_no_computation(dataset, images):
         pool.start()
         [worker] = pool.map(lambda _: os.getpid(), [None], lambda: None)
         os.kill(worker, signal.SIGKILL)
-        assert_result(engine.run(open_source(dataset), Options(), pool), images)
+        assert_result(Computation(open_source(dataset), Options(), pool).run(), images)
 
 
 def test_giving_up_ends_the_busy_workers(slow_dataset):
@@ -106,7 +109,7 @@ def test_giving_up_ends_the_busy_workers(slow_dataset):
         pool.start()
         [worker] = map(psutil.Process, pool.map(lambda _: os.getpid(), [None], lambda: None))
         with pytest.raises(KeyboardInterrupt):
-            engine.run(open_source(slow_dataset), Options(), pool, on_progress=give_up)
+            Computation(open_source(slow_dataset), Options(), pool, on_progress=give_up).run()
         assert all_gone([worker])
 
 

@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import imgmean
-from imgmean import scan
+from imgmean import plan as planning
 from imgmean.records import datum, datum_template
 from imgmean.sources import leveldb, lmdb
 from tests.support.databases import WRITERS
@@ -68,7 +68,7 @@ def plans(draw):
 def compute(values, plan, **options):
     with (
         TemporaryDirectory() as folder,
-        mock.patch.multiple(scan, shard_count=lambda _: plan["shards"], _MIN_IMAGES_A_SHARD=1),
+        mock.patch.multiple(planning, shard_count=lambda _: plan["shards"], _MIN_IMAGES_A_SHARD=1),
         mock.patch.multiple(lmdb, CHUNK_RECORDS=plan["chunk"], _MIN_CHUNK_RECORDS=1),
         mock.patch.multiple(leveldb, CHUNK_RECORDS=plan["chunk"]),
         mock.patch.multiple(datum_template, LEND_FROM_BYTES=plan["lend_from"]),

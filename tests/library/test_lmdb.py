@@ -6,7 +6,7 @@ import lmdb
 import pytest
 
 import imgmean
-from imgmean import errors, scan
+from imgmean import errors, plan
 from tests.support.databases import overwrite, write_lmdb
 from tests.support.records import noise, raw
 from tests.support.reference import assert_result
@@ -102,7 +102,7 @@ def test_keys_that_do_not_sort_as_bytes(tmp_path):
     for meta_page in (0, PAGE):  # MDB_INTEGERKEY, which only C can set on the main database
         overwrite(tmp_path / "data.mdb", meta_page + 92, b"\x08")
     write_lmdb(tmp_path, {struct.pack("=Q", 77 * n): raw(image) for n, image in enumerate(IMAGES)})
-    with mock.patch.multiple(scan, shard_count=lambda _: 4, _MIN_IMAGES_A_SHARD=1):
+    with mock.patch.multiple(plan, shard_count=lambda _: 4, _MIN_IMAGES_A_SHARD=1):
         assert_result(imgmean.compute(tmp_path, workers=0), IMAGES)
 
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import imgmean
-from imgmean import errors, scan, totals
+from imgmean import errors, plan, totals
 from tests.support.records import noise, png, raw
 from tests.support.reference import assert_result
 
@@ -15,7 +15,7 @@ AS_COLOR = {1: GRAY.repeat(3, axis=0), 3: COLOR, 4: ALPHA[:3]}
 
 @pytest.fixture(params=[1, 99], ids=["one shard", "a shard each"])
 def compute(request):
-    with mock.patch.multiple(scan, shard_count=lambda _: request.param, _MIN_IMAGES_A_SHARD=1):
+    with mock.patch.multiple(plan, shard_count=lambda _: request.param, _MIN_IMAGES_A_SHARD=1):
         yield lambda path, **options: imgmean.compute(path, workers=0, **options)
 
 

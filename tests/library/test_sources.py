@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import imgmean
-from imgmean import errors, scan
+from imgmean import errors, plan
 from imgmean.sources.opening import open_source
 from tests.support.databases import state_of
 from tests.support.datasets import SOURCES
@@ -43,7 +43,7 @@ def test_it_gives_the_mean_and_is_left_as_it_was(write_source, images, tmp_path)
 @pytest.mark.parametrize("parts", [3, 64])
 def test_any_number_of_shards_gives_the_same(write_source, images, parts, tmp_path):
     path = write_source(images)
-    with mock.patch.multiple(scan, shard_count=lambda _: parts, _MIN_IMAGES_A_SHARD=1):
+    with mock.patch.multiple(plan, shard_count=lambda _: parts, _MIN_IMAGES_A_SHARD=1):
         assert_result(imgmean.compute(path, workers=0), images)
     shards = open_source(path).snapshot(tmp_path).split(parts)
     assert len(json.loads(json.dumps(shards))) <= parts

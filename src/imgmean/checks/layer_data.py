@@ -7,11 +7,11 @@ from itertools import islice
 
 from imgmean.checks.findings import LayerCheck
 from imgmean.options import Options
+from imgmean.plan import make_plan
 from imgmean.records.image import shape_text
 from imgmean.records.layouts import ANNOTATED_DATUM, DATUM
 from imgmean.reducers.cpu import CpuReducer
 from imgmean.roots import ANYWHERE
-from imgmean.scan import plan
 from imgmean.scratch import scratch_folder
 from imgmean.sources.files import ListingSource
 from imgmean.sources.hdf5 import Hdf5Source
@@ -111,7 +111,7 @@ def _check_listing(check: LayerCheck, source: ListingSource[object]) -> bool:
 def _check_sample(check: LayerCheck, source: NetSource) -> None:
     name, options = source.dataset.name, source.adjust(Options())
     with scratch_folder() as scratch:
-        work = plan(source, options, scratch)
+        work = make_plan(source, options, scratch)
         wanted = _LAYOUTS.get(check.layer.type)
         if work.layout and work.layout.name != wanted:
             problem = f"it reads {wanted}, but the records of {name} are {work.layout.name}"

@@ -23,6 +23,7 @@ class Destination:
     overwrite: bool = False
     roots: Roots = ANYWHERE
     is_binaryproto: bool = False  # whatever its name
+    unless_same: bool = False  # a file that has these bytes is left alone
 
     @property
     def ending(self) -> str:
@@ -70,7 +71,11 @@ def save(
 
 @contextmanager
 def saving(
-    outputs: Sequence[Destination], mean: Mean | None, about: About, source: Source[Any] | None
+    outputs: Sequence[Destination],
+    mean: Mean | None,
+    about: About,
+    source: Source[Any] | None,
+    writer: str = "",
 ) -> Iterator[None]:
     """Has all the files checked and on the disk. They appear if the block ends without an error."""
     # Without a mean image, no existing picture or array is "of the same shape".
@@ -80,14 +85,15 @@ def saving(
             data = encode(output.ending, mean, about)
             path = output.check(source, channels, tuple(size))
             staged.enter_context(_writing(output.name))
-            staged.enter_context(replacing(path, data))
+            if not (output.unless_same and _holds(path, data)):
+                staged.enter_context(replacing(path, data, writer))
         yield
 
 
 @contextmanager
-def replacing(path: Path, data: bytes) -> Iterator[None]:
+def replacing(path: Path, data: bytes, writer: str = "") -> Iterator[None]:
     """Puts `data` on the disk now, and under `path` when the block ends without an error."""
-    temporary = path.with_name(f".imgmean-{secrets.token_hex(8)}.tmp")
+    temporary = path.with_name(f".imgmean-{writer}{secrets.token_hex(8)}.tmp")
     try:
         with temporary.open("xb") as file:
             with suppress(FileNotFoundError, PermissionError):  # some mounts have no modes
@@ -105,6 +111,17 @@ def replacing(path: Path, data: bytes) -> Iterator[None]:
             os.fsync(folder)
         finally:
             os.close(folder)
+
+
+def discard_staged(folder: Path, writer: str) -> None:
+    """Removes what `writer` has yet to put in place there. If it is only frozen, it never can."""
+    with suppress(OSError):
+        for file in folder.glob(f".imgmean-{writer}*.tmp"):
+            file.unlink(missing_ok=True)
+
+
+def _holds(path: Path, data: bytes) -> bool:
+    return path.exists() and path.stat().st_size == len(data) and path.read_bytes() == data
 
 
 @contextmanager

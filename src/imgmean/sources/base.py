@@ -1,6 +1,7 @@
 """What every source gives: a fingerprint, a plan of shards, and the records of one shard."""
 
 import math
+import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import contextmanager
@@ -37,6 +38,8 @@ class Record:
 
     key: str
     decode: Callable[[Options], Image]
+    # For the cache: a value that, with the key and the options, decides what `decode` gives.
+    content: Callable[[], object] | None = None
 
 
 @dataclass(frozen=True)
@@ -64,6 +67,14 @@ class Snapshot(ABC, Generic[Shard]):
     @abstractmethod
     def split(self, parts: int) -> list[Shard]:
         """At most `parts` shards of about equal size, which hold every record once."""
+
+    def split_stably(self, parts: int) -> list[Shard]:
+        """About `parts` shards, most of which stay the same when some records change."""
+        return self.split(parts)
+
+    def count(self) -> int | None:
+        """Its records, even if that takes a pass over the keys."""
+        return self.records
 
 
 @dataclass(frozen=True)
@@ -110,13 +121,22 @@ class Source(ABC, Generic[Shard]):
     def read(self, shard: Shard) -> Generator[Piece]: ...
 
 
-def shard_count(work_bytes: float) -> int:
+def version_of(file: os.stat_result) -> tuple[int, int, int, int]:
+    """Tools that keep a file's size and modification time still move its change time."""
+    return file.st_size, file.st_ino, file.st_mtime_ns, file.st_ctime_ns
+
+
+def ideal_shard_count(work_bytes: float) -> float:
     """How many shards to cut from a dataset that takes as long as `work_bytes` raw ones.
 
     Each shard costs a little, and the last one leaves cores idle: a square root balances the two.
-    A power of two spreads evenly over the usual core counts.
     """
-    return 1 << max(0, round(math.log2(max(work_bytes, 1) / (8 << 20)) / 2))
+    return math.sqrt(max(work_bytes / (8 << 20), 1))
+
+
+def shard_count(work_bytes: float) -> int:
+    """A power of two spreads evenly over the usual core counts."""
+    return 1 << round(math.log2(ideal_shard_count(work_bytes)))
 
 
 @contextmanager

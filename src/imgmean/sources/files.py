@@ -1,6 +1,5 @@
 """What sources of many files share: their fingerprint, their plan, and reading one."""
 
-import hashlib
 import os
 import stat
 from abc import abstractmethod
@@ -8,29 +7,32 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache, partial
+from itertools import pairwise
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
+
+from xxhash import xxh3_128, xxh3_128_intdigest
 
 from imgmean.errors import BadRecordError
 from imgmean.options import MAX_IMAGE_VALUES, Options
 from imgmean.roots import Roots, StrPath
-from imgmean.sources.base import Snapshot, Source
+from imgmean.sources.base import Snapshot, Source, version_of
+from imgmean.sources.cuts import stable_cuts
 from imgmean.sources.text_files import Lookup, read_text
 
 _MAX_FILE_BYTES = 8 * MAX_IMAGE_VALUES
 _FILES_MEASURED = 64
 
-Entry = TypeVar("Entry")
+Entry = TypeVar("Entry", bound=tuple[str, Any])
 Detail = TypeVar("Detail")
 
 
 def fingerprint_of(kind: str, files: Iterable[StrPath]) -> str:
-    digest = hashlib.blake2b(digest_size=16)
+    digest = xxh3_128()
     for file in files:
         digest.update(os.fsencode(file))
         with suppress(OSError, ValueError):  # reading it will tell what is wrong
-            found = os.stat(file)
-            digest.update(b"\0%d %d %d\0" % (found.st_size, found.st_mtime_ns, found.st_ino))
+            digest.update(b"\0%d %d %d %d\0" % version_of(os.stat(file)))
     return f"{kind}-{digest.hexdigest()}"
 
 
@@ -69,6 +71,29 @@ def file_reader(roots: Roots) -> Callable[[str], bytes]:
     return read
 
 
+class ImageFile:
+    """It is read once, so that its hash is that of the bytes which are decoded."""
+
+    def __init__(self, read: Callable[[str], bytes], path: str) -> None:
+        self._read, self._path = read, path
+        self._data: bytes | BadRecordError | None = None
+        self._digest = 0
+
+    def data(self) -> bytes:
+        if self._data is None:
+            try:
+                self._data = self._read(self._path)
+            except BadRecordError as error:
+                self._data = error
+        if isinstance(self._data, BadRecordError):
+            raise self._data
+        return self._data
+
+    def digest(self) -> int:
+        self._digest = self._digest or xxh3_128_intdigest(self.data())
+        return self._digest
+
+
 class FilesSnapshot(Snapshot[tuple[str, Sequence[Entry]]], Generic[Entry]):
     """A shard is the base folder and some entries, each of which stands for one file."""
 
@@ -81,8 +106,15 @@ class FilesSnapshot(Snapshot[tuple[str, Sequence[Entry]]], Generic[Entry]):
 
     def split(self, parts: int) -> list[tuple[str, Sequence[Entry]]]:
         step = -(-len(self._entries) // parts) or 1
-        starts = range(0, len(self._entries), step)
-        return [(str(self.base), self._entries[start : start + step]) for start in starts]
+        return self._between(range(0, len(self._entries), step))
+
+    def split_stably(self, parts: int) -> list[tuple[str, Sequence[Entry]]]:
+        cuts = stable_cuts((os.fsencode(entry[0]) for entry in self._entries), parts)
+        return self._between([0, *(index for index, _ in cuts)])
+
+    def _between(self, starts: Iterable[int]) -> list[tuple[str, Sequence[Entry]]]:
+        bounds = pairwise([*starts, len(self._entries)])
+        return [(str(self.base), self._entries[start:stop]) for start, stop in bounds]
 
 
 @dataclass(frozen=True)

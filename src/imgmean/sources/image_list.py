@@ -9,7 +9,7 @@ from imgmean.options import Options
 from imgmean.records.image import Image, Label, from_picture
 from imgmean.records.image_files import IMAGE_ENDINGS, decode_image_file
 from imgmean.sources.base import Record
-from imgmean.sources.files import ListingSource, file_reader
+from imgmean.sources.files import ImageFile, ListingSource, file_reader
 from imgmean.sources.text_files import as_path, lines_of
 
 Entry = tuple[str, Label | None]
@@ -38,10 +38,12 @@ def names_an_image(line: str) -> bool:
 
 
 def image_record(read: Callable[[str], bytes], file: str, entry: Entry) -> Record:
-    def decode(options: Options) -> Image:
-        return from_picture(decode_image_file(read(file), options.color), entry[1], options.resize)
+    image, (path, label) = ImageFile(read, file), entry
 
-    return Record(printable(entry[0]), decode)
+    def decode(options: Options) -> Image:
+        return from_picture(decode_image_file(image.data(), options.color), label, options.resize)
+
+    return Record(printable(path), decode, lambda: (label, image.digest()))
 
 
 class ImageListSource(ListingSource[Label | None]):

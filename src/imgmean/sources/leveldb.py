@@ -4,13 +4,13 @@ import os
 import re
 import time
 from bisect import bisect_right
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
 from pathlib import Path
 from tempfile import mkdtemp
-from typing import BinaryIO, NamedTuple, TypeVar
+from typing import Any, BinaryIO, NamedTuple, TypeVar
 
 from imgmean.errors import (
     DamagedDatabaseError,
@@ -20,7 +20,16 @@ from imgmean.errors import (
     printable,
 )
 from imgmean.roots import Roots
-from imgmean.sources.base import CHUNK_BYTES, CHUNK_RECORDS, Chunk, Snapshot, Source, reading
+from imgmean.sources.base import (
+    CHUNK_BYTES,
+    CHUNK_RECORDS,
+    Chunk,
+    Snapshot,
+    Source,
+    reading,
+    version_of,
+)
+from imgmean.sources.cuts import stable_cuts
 from imgmean.sources.leveldb_files import (
     BYTEWISE,
     FileFormatError,
@@ -73,11 +82,12 @@ class LevelDbSource(Source[TableRange]):
         # Every open renames the files. Only a write moves the sequence number, and only a
         # rebuild makes a new LOCK.
         sequence = self._with_live_files(lambda live: live.sequence)
-        try:
-            created = (self.path / "LOCK").lstat().st_mtime_ns
-        except FileNotFoundError:
-            created = 0
-        return f"leveldb-{sequence}-{created}"
+        with reading(self.name):
+            try:
+                marker = (self.path / "LOCK").lstat()
+            except FileNotFoundError:  # a copy that nobody has opened yet
+                marker = (self.path / "CURRENT").lstat()
+        return "-".join(map(str, ("leveldb", sequence, *version_of(marker))))
 
     def snapshot(self, scratch: Path) -> "LevelDbSnapshot":
         def replay(live: _LiveFiles) -> LevelDbSnapshot:
@@ -90,6 +100,7 @@ class LevelDbSource(Source[TableRange]):
         return self._with_live_files(replay)
 
     def read(self, shard: TableRange) -> Generator[Chunk]:
+        shard = TableRange(*shard)
         start, stop = bytes.fromhex(shard.start), bytes.fromhex(shard.stop)
         for _ in range(_TRIES_WHILE_FILES_MOVE):
             try:
@@ -102,11 +113,8 @@ class LevelDbSource(Source[TableRange]):
         raise DatasetChangingError.of(self.name)
 
     def _read_tables(self, shard: TableRange, start: bytes, stop: bytes) -> Iterator[Chunk]:
-        tables = {Table(*table): Path(file) for table, file in shard.tables}
-        scratch = Path(shard.scratch)
         with (
-            self.explaining(scratch, list(tables.values())),
-            open_view(scratch, tables, shard.sequence, stop) as view,
+            self.view(shard) as view,
             view.iterator(start=start, stop=stop, verify_checksums=True, fill_cache=False) as items,
         ):
             keys, values, size = [], [], 0
@@ -121,6 +129,16 @@ class LevelDbSource(Source[TableRange]):
                 yield Chunk(values, set(map(len, values)), keys.copy)
 
     @contextmanager
+    def view(self, shard: TableRange) -> Iterator[Any]:
+        tables = {Table(*table): Path(file) for table, file in shard.tables}
+        scratch = Path(shard.scratch)
+        with (
+            self.explaining(scratch, list(tables.values())),
+            open_view(scratch, tables, shard.sequence, bytes.fromhex(shard.stop)) as view,
+        ):
+            yield view
+
+    @contextmanager
     def explaining(self, scratch: Path, files: list[Path]) -> Iterator[None]:
         """Tells apart why a view of `files` failed: they moved, are damaged, or found no room."""
         try:
@@ -133,7 +151,7 @@ class LevelDbSource(Source[TableRange]):
             cause = error.args[0] if isinstance(error, LevelDbError) else str(error)
             cause = printable(cause)
             if isinstance(error, OSError) or re.search("No space|quota|too large", cause):
-                raise ScratchError.of(cause) from error
+                raise ScratchError.of(cause, scratch) from error
             cause = re.sub(rf"{re.escape(str(scratch))}/\w+/", "", cause)
             raise DamagedDatabaseError.of(self.name, cause) from error
 
@@ -211,13 +229,40 @@ class LevelDbSnapshot(Snapshot[TableRange]):
         tables = sorted(self.tables, key=lambda table: table.first_key)
         starts = [0, *accumulate(table.size for table in tables)]
         share = starts[-1] // parts
-        cuts = {b"", max(table.last_key for table in tables) + b"\0"}
+        cuts = set()
         for offset in (share * part for part in range(1, parts)):
             index = bisect_right(starts, offset) - 1
             table = tables[index]
             is_small = table.size < share / 4
             cuts.add(table.first_key if is_small else self._key_at(table, offset - starts[index]))
-        return [self.between(start, stop) for start, stop in pairwise(sorted(cuts))]
+        return self._ranges(cuts)
+
+    def split_stably(self, parts: int) -> list[TableRange]:
+        try:
+            return self._ranges(key for _, key in stable_cuts(self._keys(), parts))
+        except FileNotFoundError:  # a table has been replaced; any cuts are correct
+            return self.split(parts)
+
+    def count(self) -> int | None:
+        with suppress(FileNotFoundError):
+            return sum(1 for _ in self._keys())
+        return None
+
+    def _keys(self) -> Iterator[bytes]:
+        for whole in self._ranges([]):
+            stop = bytes.fromhex(whole.stop)
+            # Without checksums, few of the values' pages are touched. The scan checks them all.
+            with (
+                self.source.view(whole) as view,
+                view.iterator(stop=stop, include_value=False, fill_cache=False) as keys,
+            ):
+                yield from keys
+
+    def _ranges(self, cuts: Iterable[bytes]) -> list[TableRange]:
+        if not self.tables:
+            return []
+        end = max(table.last_key for table in self.tables) + b"\0"
+        return [self.between(start, stop) for start, stop in pairwise(sorted({b"", *cuts, end}))]
 
     def between(self, start: bytes, stop: bytes) -> TableRange:
         tables = [

@@ -1,7 +1,7 @@
 """LMDB databases: a folder with a data.mdb, or a single file."""
 
 from bisect import bisect_left
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -26,7 +26,9 @@ from imgmean.sources.base import (
     Snapshot,
     Source,
     reading,
+    version_of,
 )
+from imgmean.sources.cuts import stable_cuts
 from imgmean.sources.lmdb_pages import LmdbPages, PageError, header_bytes
 
 _SUBDATABASE_BYTES = 48
@@ -69,8 +71,7 @@ class LmdbSource(Source[KeyRange]):
         # A rebuilt database often has the same transaction and size, and a commit through a
         # writable mapping may leave the time as it was: it takes all of them.
         with self.pages() as pages:
-            stat = pages.stat
-            return f"lmdb-{pages.transaction}-{stat.st_size}-{stat.st_ino}-{stat.st_mtime_ns}"
+            return "-".join(map(str, ("lmdb", pages.transaction, *version_of(pages.stat))))
 
     def snapshot(self, scratch: Path) -> "LmdbSnapshot":
         with self.pages() as pages:
@@ -79,14 +80,7 @@ class LmdbSource(Source[KeyRange]):
 
     def read(self, shard: KeyRange) -> Generator[Chunk]:
         start, stop = map(bytes.fromhex, shard)
-        # Without a lock nothing is written. The fingerprint catches a concurrent commit.
-        with (
-            self._naming_damage(),
-            lmdb.open(
-                bytes(self.data_file), subdir=False, readonly=True, lock=False, max_dbs=1
-            ) as database,
-            database.begin(buffers=True) as transaction,
-        ):
+        with self.opened() as database, database.begin(buffers=True) as transaction:
             cursor = transaction.cursor()
             more = cursor.set_range(start) if start else cursor.first()
             count = 1
@@ -134,6 +128,17 @@ class LmdbSource(Source[KeyRange]):
             )
 
     @contextmanager
+    def opened(self) -> Iterator[lmdb.Environment]:
+        # Without a lock nothing is written. The fingerprint catches a concurrent commit.
+        with (
+            self._naming_damage(),
+            lmdb.open(
+                bytes(self.data_file), subdir=False, readonly=True, lock=False, max_dbs=1
+            ) as database,
+        ):
+            yield database
+
+    @contextmanager
     def pages(self) -> Iterator[LmdbPages]:
         with reading(self.name), self.data_file.open("rb") as file, self._naming_damage():
             yield LmdbPages(file.fileno())
@@ -156,8 +161,16 @@ class LmdbSnapshot(Snapshot[KeyRange]):
 
     def split(self, parts: int) -> list[KeyRange]:
         with self.source.pages() as pages:
-            cuts = [key.hex() for key in pages.cut_keys(parts)]
-        return [KeyRange(*pair) for pair in pairwise(["", *cuts, ""])]
+            return _ranges(pages.cut_keys(parts))
+
+    def split_stably(self, parts: int) -> list[KeyRange]:
+        with self.source.opened() as database, database.begin() as transaction:
+            cuts = stable_cuts(transaction.cursor().iternext(values=False), parts)
+        return _ranges(sorted({key for _, key in cuts if key}))
+
+
+def _ranges(cuts: Iterable[bytes]) -> list[KeyRange]:
+    return [KeyRange(*pair) for pair in pairwise(["", *(key.hex() for key in cuts), ""])]
 
 
 def _is_database(database: lmdb.Environment, key: bytes) -> bool:

@@ -16,6 +16,7 @@ from imgmean.records.image_files import decode_image_file
 from imgmean.sources.base import Record
 from imgmean.sources.files import (
     FilesSnapshot,
+    ImageFile,
     ListingSource,
     file_reader,
 )
@@ -74,15 +75,21 @@ class WindowSource(ListingSource[list[Window]]):
     def read(self, shard: Entries) -> Generator[Record]:
         (base, entries), read = shard, file_reader(self.lookup.roots)
         for path, windows in entries:
-            picture = cache(partial(_picture, read, self.lookup.join(base, path)))
+            file = ImageFile(read, self.lookup.join(base, path))
+            picture = cache(partial(_picture, file))
             for window in windows:
                 key = f"{printable(path)} {' '.join(map(str, window[1:]))}"
-                yield Record(key, partial(self._cut, picture, window))
+                yield Record(
+                    key, partial(self._cut, picture, window), partial(self._content, file, window)
+                )
 
     def labels(self) -> set[int]:
         """Those of its foreground windows, and 0 if it has a background one."""
         of_both_kinds = replace(self, sampling=replace(self.sampling, fg_fraction=0.5))
         return {window[0] for _, windows in of_both_kinds.listed()[1] for window in windows}
+
+    def _content(self, file: ImageFile, window: Window) -> object:
+        return window[0], self.sampling, file.digest()
 
     def _cut(
         self, picture: Callable[[Color | None], Pixels], window: Window, options: Options
@@ -120,5 +127,5 @@ class WindowSource(ListingSource[list[Window]]):
             ) from None
 
 
-def _picture(read: Callable[[str], bytes], file: str, color: Color | None) -> Pixels:
-    return decode_image_file(read(file), color)
+def _picture(file: ImageFile, color: Color | None) -> Pixels:
+    return decode_image_file(file.data(), color)

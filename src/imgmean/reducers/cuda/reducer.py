@@ -64,7 +64,7 @@ class _Ring:
 
 class CudaReducer:
     def __init__(self, address: str, like: Array, slot_bytes: int = SLOT_BYTES) -> None:
-        slot_bytes = max(slot_bytes, -(-like.nbytes // mmap.PAGESIZE) * mmap.PAGESIZE)
+        slot_bytes = slot_bytes_for(like, slot_bytes)
         spare = _spare_ring.pop() if _spare_ring else None
         is_fit = spare and spare.key == (address, slot_bytes)
         self._ring = spare if spare and is_fit else _Ring(address, slot_bytes)
@@ -114,6 +114,10 @@ class CudaReducer:
         self._ring.send("add", self._slot, self._filled)
         self._images += self._filled
         self._slot, self._filled = (self._slot + 1) % SLOTS, 0
+
+
+def slot_bytes_for(like: Array, at_least: int) -> int:
+    return max(at_least, -(-like.nbytes // mmap.PAGESIZE) * mmap.PAGESIZE)
 
 
 def _card_lost() -> DeviceError:

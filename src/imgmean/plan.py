@@ -1,0 +1,137 @@
+"""How a dataset is cut into shards. Workers make the plan, since it opens the dataset."""
+
+import json
+import os
+import secrets
+from collections.abc import Iterable, Iterator
+from contextlib import closing, suppress
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+from imgmean.errors import BadRecordError
+from imgmean.options import Options
+from imgmean.records.datum import Value
+from imgmean.records.image import Image
+from imgmean.records.layouts import LAYOUTS, Layout, recognise
+from imgmean.scratch import writing_scratch
+from imgmean.sources.base import Chunk, Piece, Record, Rows, Source, ideal_shard_count, shard_count
+from imgmean.tally import row_records
+
+# How many raw bytes are summed in the time that it takes to decode one, or to make one pixel.
+DECODE_COST, _PIXEL_COST = 64, 8
+_BYTES_A_SECOND = 5e9
+# Every shard sends back totals the size of a few images: give it far more than that to read.
+_MIN_IMAGES_A_SHARD = 64
+# A job keeps all its shards' totals until it ends.
+_MAX_TOTALS_BYTES, _SHARDS_AT_ANY_SIZE = 8 << 30, 64
+_CHANNELS_FOR_A_GPU = 64
+_RECORDS_TRIED = 100
+
+
+@dataclass(frozen=True)
+class Plan:
+    shards: list[Any]
+    records: int | None
+    passed_over: int
+    base: Path | None
+    layout: Layout | None  # of a database's records
+    first_shape: tuple[int, ...] | None  # None if the first record is bad
+    seconds: float  # a rough guess, for one core
+    cached_shards: int  # so many, from the first, go through the cache
+    suits_gpu: bool
+    id: str = field(default_factory=lambda: secrets.token_hex(4))
+
+    def totals_name(self, index: int) -> str:
+        """Two plans of one dataset may differ, so their files must not mix."""
+        return f"{self.id}-{index}.totals"
+
+    def seconds_for(self, shards: int) -> float:
+        return self.seconds * shards / max(len(self.shards), 1)
+
+    def missing_from(self, folder: Path) -> list[int]:
+        """The shards that have no totals there yet."""
+        with writing_scratch(folder):
+            names = set(os.listdir(folder))
+        return [index for index in range(len(self.shards)) if self.totals_name(index) not in names]
+
+    def to_json(self) -> str:
+        as_text = {"base": self.base and str(self.base), "layout": self.layout and self.layout.name}
+        return json.dumps(vars(self) | as_text)
+
+    @classmethod
+    def from_json(cls, text: str) -> "Plan":
+        fields = json.loads(text)
+        fields["base"] = fields["base"] and Path(fields["base"])
+        fields["layout"] = {layout.name: layout for layout in LAYOUTS}.get(fields["layout"])
+        fields["first_shape"] = fields["first_shape"] and tuple(fields["first_shape"])
+        return cls(**fields)
+
+
+def make_plan(source: Source[Any], options: Options, scratch: Path, cache_bytes: int = 0) -> Plan:
+    snapshot = source.snapshot(scratch)
+    layout, image = None, None
+    for shard in snapshot.split(1) if source.can_reread else ():
+        with closing(source.read(shard)) as pieces:
+            layout, image = _look_at_first(source.name, pieces, options)
+    work, most, totals_bytes = snapshot.stored_bytes, snapshot.stored_bytes, 1
+    is_exact = bool(image and image.pixels.dtype.kind != "f")
+    if image:
+        if image.encoded or options.resize:
+            pixels = (snapshot.records or 0) * image.pixels.nbytes
+            work = max(work * (DECODE_COST if image.encoded else 1), pixels * _PIXEL_COST)
+        totals_bytes = image.pixels.size * (4 if is_exact else 8) + 4096
+        most = min(
+            work // (_MIN_IMAGES_A_SHARD * image.pixels.nbytes),
+            max(_MAX_TOTALS_BYTES // totals_bytes, _SHARDS_AT_ANY_SIZE),
+        )
+    # Hashing a raw record costs as much as summing it.
+    is_cached = bool(cache_bytes and is_exact and image and image.encoded)
+    if is_cached:
+        # These shards are uneven, and a change costs a whole one: cut more of them.
+        parts = max(round(2 * ideal_shard_count(work)), min(8, (snapshot.records or 0) // 32))
+        shards = snapshot.split_stably(max(1, min(parts, most)))
+    else:
+        shards = snapshot.split(max(1, min(shard_count(work), most)))
+    return Plan(
+        shards,
+        snapshot.records,
+        snapshot.passed_over,
+        snapshot.base,
+        layout,
+        first_shape=image.pixels.shape if image else None,
+        seconds=work / _BYTES_A_SECOND,
+        cached_shards=cache_bytes // totals_bytes if is_cached else 0,
+        # Floats are quicker there too, but would then differ in their last bits between machines.
+        suits_gpu=bool(is_exact and image and len(image.pixels) >= _CHANNELS_FOR_A_GPU),
+    )
+
+
+def _look_at_first(
+    name: str, pieces: Iterator[Piece], options: Options
+) -> tuple[Layout | None, Image | None]:
+    """The layout, and the first good image among the first few records."""
+    layout, first = None, next(pieces, None)
+    records: Iterator[Record] = iter(())
+    if isinstance(first, Chunk):
+        items = _items(chain([first], pieces))
+        if found := recognise(name, items, options):
+            layout = found[0]
+            values = chain([found[1]], (value for _, value in items))
+            records = (Record("", partial(found[0].decode, value)) for value in values)
+    elif isinstance(first, Rows):
+        records = row_records(first)
+    elif first:
+        records = (piece for piece in chain([first], pieces) if isinstance(piece, Record))
+    for record in islice(records, _RECORDS_TRIED if options.on_error == "skip" else 1):
+        with suppress(BadRecordError):  # the scan will meet it, and knows what to do
+            return layout, record.decode(options)
+    return layout, None
+
+
+def _items(chunks: Iterable[Piece]) -> Iterator[tuple[bytes, Value]]:
+    for chunk in chunks:
+        assert isinstance(chunk, Chunk), "a source gives one kind of piece"
+        yield from zip(chunk.keys(), chunk.values, strict=True)
