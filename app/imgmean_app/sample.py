@@ -24,7 +24,7 @@ def sample_job(jobs: JobService, folder: Path) -> Job:
     request = JobRequest(source=str(folder.absolute()), channel_order="bgr")
     job = jobs.submit(request, f"sample-{hashlib.sha256(os.fsencode(request.source)).hexdigest()}")
     ended = threading.Event()
-    with jobs.listening(job.id, ended.set):
+    with jobs.node.endings.listening(job.id, ended.set):
         if jobs.get(job.id).status in UNFINISHED:
             ended.wait(10)  # older jobs may be ahead of it
     return job

@@ -1,19 +1,25 @@
-"""`imgmean serve`: the API, the queue and a warm worker, in one process tree."""
+"""`imgmean serve`: the API, the schedules and a warm worker, in one process tree."""
 
-import logging
 import socket
-from contextlib import ExitStack, closing
+import sys
+from contextlib import ExitStack
 from pathlib import Path
 from shlex import quote
+from urllib.parse import urlencode
 
 import uvicorn
 
 from imgmean.errors import ImgmeanError
 from imgmean_app.api.app import create_app
+from imgmean_app.nodes import running_node
 from imgmean_app.sample import sample_job
 from imgmean_app.settings import Settings
+from imgmean_workers.routines import Routine
+from imgmean_workers.schedule_service import ScheduleService
+from imgmean_workers.scheduler import Scheduler
 from imgmean_workers.service import JobService
-from imgmean_workers.state import StateFolder
+
+_AWAITED_SECONDS, _RETENTION_SECONDS = 0.05, 30
 
 
 class CannotListenError(ImgmeanError):
@@ -21,43 +27,58 @@ class CannotListenError(ImgmeanError):
 
 
 def serve(settings: Settings, sample: Path | None) -> None:
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
-    logging.getLogger("imgmean_workers").setLevel(logging.INFO)
     with ExitStack() as running:
         listener = running.enter_context(_listen(settings.host, settings.port))
-        state = running.enter_context(closing(StateFolder(settings.state)))
-        jobs = running.enter_context(closing(JobService(state, settings.root, settings.workers)))
+        node = running.enter_context(running_node(settings, is_api=True))
+        jobs = JobService(node, settings.max_queued)
+        schedules = ScheduleService(jobs)
 
-        token, curl = None, "curl"
+        def remove_expired() -> None:
+            jobs.remove_expired(settings.keep_runs, settings.keep_days)
+
+        running.callback(Scheduler(node, schedules).close)
+        running.callback(Routine(jobs.announce_endings, _AWAITED_SECONDS).close)
+        running.callback(Routine(remove_expired, _RETENTION_SECONDS).close)
+
+        token = None
         if not settings.no_auth:
-            token = settings.token.get_secret_value() if settings.token else state.token()
-            # From a file, the token shows neither in this log nor in anyone's `ps`.
-            header = state.write_secret("auth-header", f"Authorization: Bearer {token}")
-            curl += f" -H {quote(f'@{header}')}"
+            token = (
+                settings.token.get_secret_value() if settings.token else node.state.secret("token")
+            )
         names = [settings.host, *settings.allow_host]
         if not settings.is_loopback:
             names += [socket.gethostname(), socket.getfqdn()]
-        app = create_app(jobs, token, names, is_stopping=lambda: server.should_exit)
+        app = create_app(jobs, schedules, token, names, is_stopping=lambda: server.should_exit)
         config = uvicorn.Config(app, log_config=None, ws="none", timeout_graceful_shutdown=5)
         server: uvicorn.Server = uvicorn.Server(config)
-
-        url = _url(listener)
-        lines = [
-            f"imgmean is at {url}/ and may use {', '.join(map(str, settings.root))}",
-            "\nList the jobs:",
-            f"  {curl} {url}/v1/jobs",
-            "\nCompute a mean:",
-            f"  {curl} -H 'Content-Type: application/json' '{url}/v1/jobs?wait=60' \\",
-            """    -d '{"source": "train_lmdb", "output": "mean.binaryproto"}'""",
-        ]
-        if sample:
-            file = f"{url}/v1/jobs/{sample_job(jobs, sample).id}/files/mean.binaryproto"
-            lines += [
-                f"\nFetch the mean of {sample}:",
-                f"  {curl} -f -o sample_mean.binaryproto {file}",
-            ]
-        print("\n".join(lines) + "\n\n", end="", flush=True)
+        print(_welcome(jobs, _url(listener), token, sample), end="", flush=True)
         server.run([listener])
+
+
+def _welcome(jobs: JobService, url: str, token: str | None, sample: Path | None) -> str:
+    state, curl, link = jobs.node.state, "curl", f"{url}/"
+    state.write_secret("url", url)  # for the commands
+    if token:
+        # From a file, the token shows neither in a log nor in anyone's `ps`.
+        header = state.write_secret("auth-header", f"Authorization: Bearer {token}")
+        curl += f" -H {quote(f'@{header}')}"
+        if sys.stdout.isatty():
+            link += f"#{urlencode({'token': token})}"
+    lines = [
+        f"imgmean is at {link} and may use {', '.join(map(str, jobs.node.roots.allowed))}",
+        "\nList the jobs:",
+        f"  {curl} {url}/v1/jobs",
+        "\nCompute a mean:",
+        f"  {curl} -H 'Content-Type: application/json' '{url}/v1/jobs?wait=60' \\",
+        """    -d '{"source": "train_lmdb", "output": "mean.binaryproto"}'""",
+    ]
+    if sample:
+        file = f"{url}/v1/jobs/{sample_job(jobs, sample).id}/files/mean.binaryproto"
+        lines += [
+            f"\nFetch the mean of {sample}:",
+            f"  {curl} -f -o sample_mean.binaryproto {file}",
+        ]
+    return "\n".join(lines) + "\n\n"
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -3,11 +3,13 @@
 import ipaddress
 import os
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 import platformdirs
+import sqlalchemy as sa
 from pydantic import (
     BeforeValidator,
+    ByteSize,
     DirectoryPath,
     Field,
     SecretStr,
@@ -17,7 +19,10 @@ from pydantic import (
 )
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
+from imgmean.cache import DEFAULT_CACHE_BYTES
 from imgmean.errors import InvalidOptionError
+from imgmean.reducers.cuda.share import OVERHEAD_BYTES
+from imgmean_workers.database import postgres_url
 
 
 def _split_at(separator: str) -> BeforeValidator:
@@ -39,6 +44,15 @@ class Settings(BaseSettings):
     workers: int | None = Field(None, ge=1)
     token: SecretStr | None = None
     no_auth: bool = False
+    no_worker: bool = False
+    database_url: SecretStr | None = None
+    device: Literal["auto", "cpu", "cuda"] = "auto"
+    gpu_memory: ByteSize = Field(ByteSize(1 << 30), gt=OVERHEAD_BYTES)
+    cache_size: ByteSize = Field(ByteSize(DEFAULT_CACHE_BYTES), ge=0)
+    max_queued: int = Field(1000, ge=1)
+    keep_runs: int = Field(100, ge=1, le=10**9)
+    keep_days: float | None = Field(None, gt=0, allow_inf_nan=False)
+    log_format: Literal["text", "json"] | None = None
     allow_host: Annotated[list[str], NoDecode, _split_at(",")] = []
 
     @classmethod
@@ -50,7 +64,8 @@ class Settings(BaseSettings):
             cause = problem["msg"].removeprefix("Value error, ")
             if problem["loc"]:
                 name = problem["loc"][0]
-                cause = f"{name}{'' if name == 'token' else ' ' + str(problem['input'])}: {cause}"
+                shown = "" if name in ("token", "database_url") else f" {problem['input']}"
+                cause = f"{name}{shown}: {cause}"
             raise InvalidOptionError(f"{cause}.") from None
 
     @field_validator("root")
@@ -65,6 +80,13 @@ class Settings(BaseSettings):
             raise ValueError("it must be printable ASCII, without spaces")
         return token
 
+    @field_validator("database_url")
+    @classmethod
+    def _is_postgres(cls, url: SecretStr | None) -> SecretStr | None:
+        if url:
+            postgres_url(url.get_secret_value())
+        return url
+
     @model_validator(mode="after")
     def _safe(self) -> Self:
         if self.no_auth and not self.is_loopback:
@@ -72,6 +94,15 @@ class Settings(BaseSettings):
         if any(folder.is_relative_to(self.state.resolve()) for folder in self.root):
             raise ValueError("the state folder cannot be, or hold, a root: name another --state")
         return self
+
+    def postgres_url(self) -> sa.URL | None:
+        return postgres_url(self.database_url.get_secret_value()) if self.database_url else None
+
+    def secrets(self) -> list[str]:
+        url = self.postgres_url()
+        found = [self.token and self.token.get_secret_value()]
+        found += [url.password, *url.normalized_query.get("password", ())] if url else []
+        return [each for each in found if isinstance(each, str) and each]
 
     @property
     def is_loopback(self) -> bool:

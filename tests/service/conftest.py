@@ -1,7 +1,10 @@
 import shutil
+from contextlib import closing
 
 import pytest
 
+from tests.support.clusters import Cluster
+from tests.support.postgres import Postgres, postgres_bin
 from tests.support.programs import Service
 
 
@@ -19,3 +22,26 @@ def folder(service, tmp_path):
     """A new folder inside the service's root. `tmp_path` itself is outside."""
     (path := service.root / tmp_path.name).mkdir()
     return path
+
+
+@pytest.fixture(scope="package")
+def postgres():
+    if not postgres_bin():
+        pytest.skip("no PostgreSQL")
+    with closing(Postgres()) as server:
+        yield server
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def cluster(request, tmp_path):
+    """On each store in turn. Nothing runs in it yet."""
+    on_postgres = request.param == "postgres"
+    url = request.getfixturevalue("postgres").new_database() if on_postgres else None
+    with Cluster(tmp_path, url) as cluster:
+        yield cluster
+
+
+@pytest.fixture
+def postgres_cluster(postgres, tmp_path):
+    with Cluster(tmp_path, postgres.new_database()) as cluster:
+        yield cluster

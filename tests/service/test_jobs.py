@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from tests.support.databases import write_leveldb, write_lmdb
-from tests.support.programs import eventually
+from tests.support.programs import assert_problem, eventually
 from tests.support.records import noise, raw
 from tests.support.reference import mean_file
 
@@ -15,12 +15,6 @@ from tests.support.reference import mean_file
 @pytest.fixture
 def source(folder, images):
     return write_lmdb(folder / "train", map(raw, images))
-
-
-def assert_problem(answer, status, code):
-    assert (answer.status_code, answer.json()["code"]) == (status, code), answer.text
-    assert answer.headers["content-type"] == "application/problem+json"
-    assert answer.json()["status"] == status
 
 
 def test_from_a_path_to_its_files(service, folder, images):
@@ -145,9 +139,7 @@ def test_the_list_pages_through_newest_first(service, source, folder):
 
 
 def test_progress_and_cancelling(service, source, folder):
-    running = service.submit("slow", wait=0, output=str(folder / "mean"))
-    queued = service.submit(source, wait=0.05)
-    assert queued["status"] == "queued"
+    running = service.submit("slow", wait=0.05, output=str(folder / "mean"), cache=False)
     eventually(lambda: service.job(running)["progress"]["done"])
     assert service.job(running)["progress"]["total"] == 3000
     assert_problem(service.file(running), 409, "job_unfinished")
@@ -155,12 +147,12 @@ def test_progress_and_cancelling(service, source, folder):
 
     with ThreadPoolExecutor() as threads:
         waiting = threads.submit(service.job, running, wait=300)
-        for job in (queued, running, running):
-            assert service.post(f"/v1/jobs/{job['id']}/cancel").json()["status"] == "cancelled"
+        for _ in range(2):
+            assert service.post(f"/v1/jobs/{running['id']}/cancel").json()["status"] == "cancelled"
         assert waiting.result(30)["status"] == "cancelled"
     later = service.submit(source)
     assert later["status"] == "succeeded"
-    assert [service.job(job)["status"] for job in (running, queued)] == ["cancelled"] * 2
+    assert service.job(running)["status"] == "cancelled"
     assert not (folder / "mean").exists()
     assert_problem(service.post(f"/v1/jobs/{later['id']}/cancel"), 409, "job_finished")
 

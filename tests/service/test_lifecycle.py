@@ -23,10 +23,7 @@ def test_a_restart_keeps_old_jobs_and_finishes_the_others(
     shutil.copytree(slow_dataset, tmp_path / "slow")
     with Service(tmp_path, tmp_path / "state", "--workers", "1") as service:
         finished = service.submit("train")
-        running, queued = (
-            service.submit("slow", wait=0),
-            service.submit("train", wait=0, output="mean"),
-        )
+        running = service.submit("slow", wait=0, output="mean", cache=False)
         eventually(lambda: service.job(running)["progress"]["done"])
         children, token = (
             psutil.Process(service.process.pid).children(),
@@ -43,16 +40,15 @@ def test_a_restart_keeps_old_jobs_and_finishes_the_others(
         assert service.job(finished) == finished
         assert service.file(finished).content == mean_file(images)
         assert service.job(running, wait=80)["result"]["channel_mean"] == [7]
-        assert service.job(queued, wait=60)["status"] == "succeeded"
-        assert (tmp_path / "mean").read_bytes() == mean_file(images)
+        assert (imgmean.read_mean(tmp_path / "mean") == 7).all()
 
 
 def test_a_job_that_keeps_killing_the_service_is_given_up(dataset, tmp_path):
-    with Service(tmp_path, tmp_path / "state") as service:
-        job = service.submit("train")
+    with Service(tmp_path, tmp_path / "state", "--no-worker") as service:
+        job = service.submit("train", wait=0)
     with closing(sqlite3.connect(tmp_path / "state" / "imgmean.sqlite")) as database, database:
-        # As three crashes would leave it, and as if DBOS had never been told of it.
-        database.execute("UPDATE imgmean_jobs SET status = 'running', starts = 3, id = 'crashy'")
+        # As ten crashes would leave it, and as if DBOS had never been told of it.
+        database.execute("UPDATE imgmean_jobs SET status = 'running', starts = 10, id = 'crashy'")
     with Service(tmp_path, tmp_path / "state") as service:
         assert service.job({**job, "id": "crashy"}, wait=60)["error"]["code"] == "service_crashed"
 

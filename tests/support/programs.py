@@ -9,6 +9,7 @@ from pathlib import Path
 
 import httpx
 import psutil
+from prometheus_client.parser import text_string_to_metric_families
 
 BIN = Path(sys.executable).parent
 
@@ -37,19 +38,50 @@ def all_gone(processes):
     return all(map(is_gone, processes))
 
 
-class Service(httpx.Client):
-    """`imgmean serve` on a free port, and a client that has its token."""
+class Program:
+    """One of our long-running commands. It is ready once it has printed its banner."""
 
-    def __init__(self, root, state, *arguments, program=BIN / "imgmean", **settings):
+    def start(self, root, state, words, program=BIN / "imgmean", **settings):
         self.root, self.state = root, state
         self.log = state.with_suffix(".log")
-        command = [program, "serve", "--port", "0", "--state", state, *arguments]
         with self.log.open("a") as log:
             self.process = subprocess.Popen(
-                command, cwd=root, stdout=subprocess.PIPE, stderr=log, **settings
+                [program, *map(str, words), "--state", state],
+                cwd=root,
+                stdout=subprocess.PIPE,
+                stderr=log,
+                **settings,
             )
         self.banner = self.process.stdout.read1().decode()  # it is written in one piece
         assert self.banner, self.log.read_text()
+
+    def children(self):
+        return psutil.Process(self.process.pid).children(recursive=True)
+
+    def stop(self, how=signal.SIGTERM):
+        self.process.send_signal(how)
+        self.process.send_signal(signal.SIGCONT)
+        self.process.stdout.close()
+        return self.process.wait(30)
+
+
+class Worker(Program):
+    def __init__(self, root, state, *arguments, **settings):
+        self.start(root, state, ["worker", *arguments], **settings)
+        self.id = self.banner.split()[2]
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *exception):
+        self.stop()
+
+
+class Service(Program, httpx.Client):
+    """`imgmean serve` on a free port, and a client that has its token."""
+
+    def __init__(self, root, state, *arguments, **settings):
+        self.start(root, state, ["serve", "--port", "0", *arguments], **settings)
         header = state / "auth-header"
         headers = dict([header.read_text().strip().split(": ")]) if header.exists() else {}
         super().__init__(
@@ -67,11 +99,43 @@ class Service(httpx.Client):
     def file(self, job, name="mean.binaryproto"):
         return self.get(f"/v1/jobs/{job['id']}/files/{name}")
 
-    def stop(self, how=signal.SIGTERM):
-        self.process.send_signal(how)
-        self.process.stdout.close()
-        return self.process.wait(30)
+    def workers(self):
+        return self.get("/v1/workers").json()["items"]
+
+    def add_schedule(self, source, **fields):
+        """The schedule, once its first run has ended."""
+        answer = self.post("/v1/schedules", json={"source": str(source), **fields})
+        assert answer.status_code == 201, answer.text
+        self.runs(answer.json(), at_least=1)
+        return self.schedule(answer.json())
+
+    def schedule(self, schedule):
+        return self.get(f"/v1/schedules/{schedule['id']}").json()
+
+    def runs(self, schedule, at_least=0):
+        """Those that have ended, oldest first. It waits for so many."""
+
+        def ended():
+            jobs = self.get(f"/v1/schedules/{schedule['id']}/jobs?limit=1000").json()["items"]
+            return [job for job in reversed(jobs) if job["finished_at"]]
+
+        eventually(lambda: len(ended()) >= at_least)
+        return ended()
+
+    def metric(self, name, **labels):
+        families = text_string_to_metric_families(self.get("/metrics").text)
+        samples = (sample for family in families for sample in family.samples)
+        [value] = (
+            s.value for s in samples if s.name == name and s.labels.items() >= labels.items()
+        )
+        return value
 
     def __exit__(self, *exception):
         super().__exit__(*exception)
         self.stop()
+
+
+def assert_problem(answer, status, code):
+    assert (answer.status_code, answer.json()["code"]) == (status, code), answer.text
+    assert answer.headers["content-type"] == "application/problem+json"
+    assert answer.json()["status"] == status

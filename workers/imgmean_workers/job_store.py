@@ -1,171 +1,134 @@
-"""The record of all jobs.
-
-DBOS delivers jobs to the worker, but this table says what became of them: DBOS's own rows have
-no stable order (whole seconds, on older SQLite) and a format that is not ours to keep.
-"""
+"""The record of all jobs."""
 
 import time
 import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Collection
 from dataclasses import asdict
-from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sa
 from pydantic import TypeAdapter
 
 from imgmean.report import Report
-from imgmean_workers.jobs import (
-    UNFINISHED,
-    Failure,
-    Job,
-    JobNotFoundError,
-    JobPage,
-    JobRequest,
-    Progress,
-    StateError,
-    Status,
-)
+from imgmean_workers import counting, schedule_store
+from imgmean_workers.database import Database
+from imgmean_workers.errors import JobNotFoundError
+from imgmean_workers.jobs import UNFINISHED, Change, Failure, Job, JobRequest, Progress, Status
+from imgmean_workers.queue import Lane, TurnQueue
+from imgmean_workers.tables import jobs, schedules, turns
 
-FORMAT_VERSION = 1
-
-_schema = sa.MetaData()
-_format = sa.Table("imgmean_format", _schema, sa.Column("version", sa.Integer, nullable=False))
-_jobs = sa.Table(
-    "imgmean_jobs",
-    _schema,
-    sa.Column("number", sa.Integer, primary_key=True),
-    sa.Column("id", sa.Text, nullable=False, unique=True),
-    sa.Column("idempotency_key", sa.Text, unique=True),
-    sa.Column("status", sa.Text, nullable=False, index=True),
-    sa.Column("request", sa.JSON, nullable=False),
-    # Where relative paths start. Stored, since a restart may come with other roots.
-    sa.Column("base", sa.LargeBinary, nullable=False),
-    sa.Column("starts", sa.Integer, nullable=False, default=0),
-    sa.Column("done", sa.BigInteger, nullable=False, default=0),
-    sa.Column("total", sa.BigInteger),
-    sa.Column("result", sa.JSON),
-    sa.Column("error", sa.JSON),
-    sa.Column("created_at", sa.Float, nullable=False),
-    sa.Column("started_at", sa.Float),
-    sa.Column("finished_at", sa.Float),
-    sqlite_autoincrement=True,  # a cursor's number is never given out again
-)
-_JOB, _REPORT = TypeAdapter(Job), TypeAdapter(Report)
+_JOB, _REQUEST, _REPORT = TypeAdapter(Job), TypeAdapter(JobRequest), TypeAdapter(Report)
+_IS_LATEST = sa.exists().where(schedules.c.latest_job == jobs.c.id)
+is_unfinished = jobs.c.status.in_(UNFINISHED)
 
 
 class JobStore:
-    def __init__(self, database: Path) -> None:
-        self.url = sa.URL.create("sqlite", database=str(database))
-        self._engine = sa.create_engine(self.url, connect_args={"timeout": 30})
-        try:
-            with self._engine.begin() as connection:
-                connection.exec_driver_sql("PRAGMA journal_mode=WAL")
-                _schema.create_all(connection)
-                if not (version := connection.scalar(sa.select(_format))):
-                    connection.execute(_format.insert().values(version=FORMAT_VERSION))
-        except sa.exc.DatabaseError as error:
-            raise StateError(f"{database}: cannot open this: {error.orig}.") from error
-        if version and version > FORMAT_VERSION:
-            raise StateError(f"{database}: a later imgmean wrote this.\nUpgrade to open it.")
+    def __init__(self, database: Database, queue: TurnQueue) -> None:
+        self._database, self._queue = database, queue
 
-    def add(self, request: JobRequest, base: bytes, idempotency_key: str | None) -> Job:
-        """The new job, or the one that took this key first."""
-        insert = _jobs.insert().values(
-            id=uuid.uuid4().hex,
-            idempotency_key=idempotency_key,
-            status="queued",
-            request=asdict(request),
-            base=base,
-            created_at=time.time(),
-        )
-        try:
-            with self._engine.begin() as connection:
-                return _job(connection.execute(insert.returning(_jobs)).one())
-        except sa.exc.IntegrityError:
-            if idempotency_key and (earlier := self.with_key(idempotency_key)):
-                return earlier
-            raise
+    def add(self, connection: sa.Connection, request: JobRequest, base: bytes, **more: Any) -> Any:
+        """The new row. The job is stored and queued, or neither."""
+        values = {"id": uuid.uuid4().hex, "status": "queued", "created_at": time.time()} | more
+        insert = jobs.insert().values(request=asdict(request), base=base, **values)
+        row = connection.execute(insert.returning(jobs)).one()
+        self._queue.put(connection, row.id, first_lane(request))
+        return row
 
-    def get(self, job_id: str) -> Job:
-        for row in self._select(_jobs.c.id == job_id):
-            return _job(row)
+    def row(self, job_id: str) -> Any:
+        if row := self._database.row_with_id(jobs, job_id):
+            return row
         raise JobNotFoundError(f"There is no job {job_id!r}.")
 
-    def with_key(self, idempotency_key: str) -> Job | None:
-        return next(map(_job, self._select(_jobs.c.idempotency_key == idempotency_key)), None)
+    def with_key(self, idempotency_key: str) -> Any:
+        query = jobs.select().where(jobs.c.idempotency_key == idempotency_key)
+        return next(iter(self._database.rows(query)), None)
 
-    def page(self, status: Status | None, limit: int, cursor: str | None) -> JobPage:
-        conditions = [_jobs.c.status == status] if status else []
-        conditions += [_jobs.c.number < int(cursor)] if cursor else []
-        rows = self._select(*conditions, limit=limit + 1)
-        next_cursor = str(rows[limit - 1].number) if rows[limit:] else None
-        return JobPage(list(map(_job, rows[:limit])), next_cursor)
+    def page(
+        self, status: Status | None, schedule: str | None, limit: int, cursor: str | None
+    ) -> tuple[list[Any], str | None]:
+        conditions = [jobs.c.status == status] if status else []
+        conditions += [jobs.c.schedule == schedule] if schedule else []
+        return self._database.page(jobs, conditions, limit, cursor)
 
-    def unfinished(self) -> list[str]:
-        """Their ids, oldest first."""
-        return [row.id for row in reversed(self._select(_jobs.c.status.in_(UNFINISHED)))]
+    def unfinished(self, among: Collection[str] | None = None) -> list[str]:
+        query = sa.select(jobs.c.id).where(is_unfinished).order_by(jobs.c.number)
+        query = query if among is None else query.where(jobs.c.id.in_(among))
+        return [row.id for row in self._database.rows(query)]
 
-    def start(self, job_id: str) -> tuple[JobRequest, bytes, int] | None:
-        """Its request, base folder and number of starts so far; None if it has ended."""
-        starts = _jobs.c.starts + 1
-        row = self._update(job_id, status="running", started_at=time.time(), starts=starts, done=0)
-        return (_job(row).request, row.base, row.starts) if row else None
+    def backlog(self) -> dict[str, tuple[int, float]]:
+        """For each unfinished status, how many jobs have it and when the oldest was made."""
+        query = sa.select(jobs.c.status, sa.func.count(), sa.func.min(jobs.c.created_at))
+        rows = self._database.rows(query.where(is_unfinished).group_by(jobs.c.status))
+        return {status: (count, oldest) for status, count, oldest in rows}
 
-    def hand_back(self, job_id: str) -> None:
-        """Queues it again, as if it had never started."""
-        self._update(job_id, status="queued", started_at=None, starts=0, done=0)
+    def end(
+        self,
+        connection: sa.Connection,
+        job_id: str,
+        outcome: Report | Failure | None,
+        turn: str | None = None,
+        change: Change | None = None,
+        published: bool | None = None,
+    ) -> bool:
+        """Whether the job was still `turn`'s to end. With no outcome, it is cancelled.
 
-    def set_progress(self, job_id: str, done: int, total: int | None) -> bool:
-        """Whether it is still wanted."""
-        return bool(self._update(job_id, done=done, total=total))
+        From here to the commit, nobody else can change it. After that, it never changes.
+        """
+        if not lock(connection, job_id, turn):
+            return False
+        values: dict[str, Any] = {"status": "cancelled", "finished_at": time.time()}
+        if isinstance(outcome, Failure):
+            values |= {"status": "failed", "error": asdict(outcome)}
+        elif outcome:
+            records = outcome.count + outcome.skipped
+            values |= {"status": "succeeded", "done": records, "total": records}
+            values |= {"result": _REPORT.dump_python(outcome, mode="json"), "published": published}
+            values |= {"change": asdict(change)} if change else {}
+        update = jobs.update().where(jobs.c.id == job_id).values(values)
+        facts = jobs.c.schedule, jobs.c.status, jobs.c.started_at, jobs.c.finished_at
+        job = connection.execute(update.returning(*facts)).one()
+        connection.execute(turns.delete().where(turns.c.job == job_id))
+        if job.schedule:
+            schedule_store.record_end(connection, job.schedule, job_id, outcome)
+        counting.count_end(self._database, connection, job, outcome)
+        return True
 
-    def cancel(self, job_id: str) -> None:
-        self._update(job_id, status="cancelled", finished_at=time.time())
+    def delete(self, job_id: str) -> bool:
+        """False if it is a schedule's latest result."""
+        delete = jobs.delete().where(jobs.c.id == job_id, ~_IS_LATEST).returning(jobs.c.id)
+        return bool(self._database.rows(delete))
 
-    def fail(self, job_id: str, failure: Failure) -> None:
-        self._update(job_id, status="failed", error=asdict(failure), finished_at=time.time())
-
-    @contextmanager
-    def transaction(self) -> Iterator[sa.Connection]:
-        with self._engine.begin() as connection:
-            yield connection
-
-    def succeed(self, transaction: sa.Connection, job_id: str, report: Report) -> bool:
-        """Whether it was still wanted. From here to the commit, no cancel can come between."""
-        records = report.count + report.skipped
-        update = _update_unfinished(job_id).values(
-            status="succeeded",
-            result=_REPORT.dump_python(report, mode="json"),
-            done=records,
-            total=records,
-            finished_at=time.time(),
+    def expired(self, keep_runs: int, keep_seconds: float | None) -> list[str]:
+        """The jobs that have been kept for long enough."""
+        place = sa.func.row_number().over(
+            partition_by=jobs.c.schedule, order_by=jobs.c.number.desc()
         )
-        return bool(transaction.execute(update).rowcount)
-
-    def delete(self, job_id: str) -> None:
-        with self._engine.begin() as connection:
-            connection.execute(_jobs.delete().where(_jobs.c.id == job_id))
-
-    def close(self) -> None:
-        self._engine.dispose()
-
-    def _select(self, *conditions: sa.ColumnElement[bool], limit: int | None = None) -> list[Any]:
-        query = _jobs.select().where(*conditions).order_by(_jobs.c.number.desc()).limit(limit)
-        with self._engine.connect() as connection:
-            return list(connection.execute(query))
-
-    def _update(self, job_id: str, **values: object) -> Any:
-        update = _update_unfinished(job_id).values(**values).returning(_jobs)
-        with self._engine.begin() as connection:
-            return connection.execute(update).one_or_none()
+        runs = sa.select(jobs.c.id, place.label("place")).where(jobs.c.schedule.is_not(None))
+        ranked = runs.subquery()
+        is_old: Any = jobs.c.id.in_(sa.select(ranked.c.id).where(ranked.c.place > keep_runs))
+        if keep_seconds is not None:
+            is_old |= jobs.c.finished_at < time.time() - keep_seconds
+        query = sa.select(jobs.c.id).where(is_old, ~is_unfinished, ~_IS_LATEST)
+        return [row.id for row in self._database.rows(query)]
 
 
-def _update_unfinished(job_id: str) -> sa.Update:
-    """A job that has ended never changes again."""
-    return _jobs.update().where(_jobs.c.id == job_id, _jobs.c.status.in_(UNFINISHED))
+def lock(connection: sa.Connection, job_id: str, turn: str | None = None) -> bool:
+    """Holds the job until the commit. False if it has ended, or has been taken from `turn`."""
+    update = jobs.update().where(jobs.c.id == job_id, is_unfinished).values(done=jobs.c.done)
+    # A statement of its own sees what was committed while the first waited for the lock.
+    has_turn = sa.select(turns.c.id).where(turns.c.id == turn)
+    return bool(connection.execute(update).rowcount and (not turn or connection.scalar(has_turn)))
 
 
-def _job(row: Any) -> Job:
-    return _JOB.validate_python({**row._mapping, "progress": Progress(row.done, row.total)})
+def first_lane(request: JobRequest) -> Lane:
+    return Lane.CUDA if request.device == "cuda" else Lane.NEW
+
+
+def request_of(row: Any) -> JobRequest:
+    return _REQUEST.validate_python(row.request)
+
+
+def job_of(row: Any, why_waiting: Callable[[str], str | None] = lambda device: None) -> Job:
+    waiting = why_waiting(row.request["device"]) if row.status in UNFINISHED else None
+    derived = {"progress": Progress(row.done, row.total), "waiting": waiting}
+    return _JOB.validate_python({**row._mapping, **derived})

@@ -2,15 +2,19 @@
 
 from dataclasses import dataclass, field, fields
 from datetime import datetime
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import ConfigDict, StringConstraints, field_validator
 
-from imgmean.errors import ImgmeanError
 from imgmean.options import Options, parse_size
+from imgmean.outputs.destination import Destination
 from imgmean.report import Report
+from imgmean.roots import Roots
+from imgmean.sources.base import Source
+from imgmean.sources.opening import open_source
 
 Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
+Trigger = Literal["created", "cron", "change", "manual", "retry"]
 UNFINISHED: tuple[Status, ...] = ("queued", "running")
 
 PathText = Annotated[str, StringConstraints(min_length=1, max_length=4096, pattern=r"^[^\x00]*$")]
@@ -49,6 +53,16 @@ class Failure:
 
 
 @dataclass(frozen=True)
+class Change:
+    """A run's values, less those of its schedule's last good one. None where shapes differ."""
+
+    count: int
+    channel_mean: list[float] | None
+    channel_std: list[float] | None
+    max_pixel: float | None
+
+
+@dataclass(frozen=True)
 class Job:
     id: str
     status: Status
@@ -59,6 +73,11 @@ class Job:
     created_at: datetime
     started_at: datetime | None
     finished_at: datetime | None
+    waiting: str | None
+    schedule: str | None
+    trigger: Trigger | None
+    change: Change | None
+    published: bool | None
 
 
 @dataclass(frozen=True)
@@ -67,25 +86,27 @@ class JobPage:
     next_cursor: str | None
 
 
-class JobNotFoundError(ImgmeanError):
-    code = "job_not_found"
+@dataclass(frozen=True)
+class LiveWorker:
+    id: str
+    host: str
+    pid: int
+    devices: list[Literal["cpu", "cuda"]]
+    cores: int
+    jobs: list[str]
+    started_at: datetime
+    seen_at: datetime
+    version: str
 
 
-class JobUnfinishedError(ImgmeanError):
-    code = "job_unfinished"
+def open_request(request: JobRequest, roots: Roots) -> tuple[Source[Any], list[Destination]]:
+    """A request's dataset and output, both held to the roots."""
+    outputs = [Destination(request.output, request.overwrite, roots)] if request.output else []
+    return open_source(request.source, roots, request.options()), outputs
 
 
-class JobFinishedError(ImgmeanError):
-    code = "job_finished"
-
-
-class NoResultError(ImgmeanError):
-    code = "no_result"
-
-
-class KeyReusedError(ImgmeanError):
-    code = "idempotency_key_reused"
-
-
-class StateError(ImgmeanError):
-    code = "bad_state"
+def check_request(request: JobRequest, roots: Roots) -> None:
+    """Raises if its paths are wrong."""
+    source, outputs = open_request(request, roots)
+    for output in outputs:
+        output.check(source)

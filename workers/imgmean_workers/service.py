@@ -1,110 +1,112 @@
 """All that can be done with jobs, whatever the interface."""
 
-import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from pathlib import Path
+from functools import cache
+from typing import Any
+
+import sqlalchemy as sa
 
 from imgmean.outputs.formats import encode, ending_of, is_report
 from imgmean.outputs.mean_files import read_mean
-from imgmean.pool import Pool
-from imgmean.roots import Roots
-from imgmean_workers.jobs import (
-    UNFINISHED,
-    Job,
+from imgmean_workers.errors import (
     JobFinishedError,
-    JobPage,
-    JobRequest,
     JobUnfinishedError,
     KeyReusedError,
+    LatestResultError,
     NoResultError,
-    Status,
+    QueueFullError,
 )
-from imgmean_workers.queue import JobQueue
-from imgmean_workers.state import StateFolder
-from imgmean_workers.store import JobStore
-from imgmean_workers.worker import Worker, open_request
+from imgmean_workers.job_store import first_lane, job_of, lock
+from imgmean_workers.jobs import UNFINISHED, Job, JobPage, JobRequest, Status, check_request
+from imgmean_workers.node import Node
+from imgmean_workers.publishing import discard_files
+from imgmean_workers.turn_store import turns_of
 
 
 class JobService:
-    """Starts the queue and a warm worker, and resumes the jobs that the last run left."""
-
-    def __init__(self, state: StateFolder, folders: list[Path], workers: int | None = None) -> None:
-        self._state = state
-        self.roots = Roots(tuple(folders), private=state.path, base=folders[0])
-        self._listeners: dict[Callable[[], object], str] = {}
-        self._listeners_lock = threading.Lock()
-        self._store = JobStore(state.database)
-        self._worker = Worker(self._store, state, self.roots, Pool(workers), self._announce_end)
-        self._queue = JobQueue(self._store.url.render_as_string(), self._worker.run)
-        for job_id in self._store.unfinished():  # in case a crash came between storing and queueing
-            self._queue.put(job_id)
+    def __init__(self, node: Node, max_queued: int) -> None:
+        self.node, self._store, self._max_queued = node, node.jobs, max_queued
 
     def submit(self, request: JobRequest, idempotency_key: str | None = None) -> Job:
         """Raises at once if the paths are wrong. The same key gives the same job."""
-        job = self._store.with_key(idempotency_key) if idempotency_key else None
-        if not job:
-            source, outputs = open_request(request, self.roots)
-            for output in outputs:
-                output.check(source)
-            job = self._store.add(request, bytes(self.roots.allowed[0]), idempotency_key)
+        row = self._store.with_key(idempotency_key) if idempotency_key else None
+        job = job_of(row or self._add(request, idempotency_key), self.node.roster.why_waiting)
         if job.request != request:
             raise KeyReusedError("This Idempotency-Key has been used for another request.")
-        if job.status == "queued":
-            self._queue.put(job.id)
         return job
 
     def get(self, job_id: str) -> Job:
-        return self._store.get(job_id)
+        return job_of(self._store.row(job_id), self.node.roster.why_waiting)
 
-    def page(self, status: Status | None, limit: int, cursor: str | None) -> JobPage:
-        return self._store.page(status, limit, cursor)
+    def page(
+        self, status: Status | None, limit: int, cursor: str | None, schedule: str | None = None
+    ) -> JobPage:
+        rows, next_cursor = self._store.page(status, schedule, limit, cursor)
+        why_waiting = cache(self.node.roster.why_waiting)
+        return JobPage([job_of(row, why_waiting) for row in rows], next_cursor)
 
     def cancel(self, job_id: str) -> Job:
-        self._store.cancel(job_id)
+        row = self._store.row(job_id)
+        with self.node.database.transaction() as connection:
+            if lock(connection, job_id):
+                for turn in turns_of(connection, job_id):
+                    discard_files(self.node, row, turn)
+                self._store.end(connection, job_id, None)
         if (job := self.get(job_id)).status != "cancelled":
             raise JobFinishedError(f"The job has already {job.status}.")
-        self._announce_end(job_id)
+        self.node.endings.announce(job_id)
         return job
 
     def delete(self, job_id: str) -> None:
         """Removes the job and its stored files. A file at its `output` is the user's, and stays."""
-        if (job := self.get(job_id)).status in UNFINISHED:
+        if (job := self._store.row(job_id)).status in UNFINISHED:
             raise JobUnfinishedError(f"The job is still {job.status}. Cancel it first.")
-        self._store.delete(job.id)
-        self._queue.forget(job.id)
-        self._state.mean_file(job.id).unlink(missing_ok=True)
+        if not self._remove(job_id):
+            self._store.row(job_id)  # raises if someone else has removed it
+            raise LatestResultError(
+                f"This is the latest result of the schedule {job.schedule}. Delete that first."
+            )
 
     def file(self, job_id: str, name: str) -> bytes:
         """The job's result in the format that `name` picks."""
-        job = self.get(job_id)
+        job = job_of(self._store.row(job_id))
         if job.status in UNFINISHED:
             raise JobUnfinishedError(f"The job is still {job.status}.")
         if not job.result:
             reason = f"failed: {job.error.message}" if job.error else "was cancelled."
             raise NoResultError(f"The job {reason}")
         has_use_for_mean = job.result.shape and not is_report(ending_of(name))
-        mean = read_mean(self._state.mean_file(job.id)) if has_use_for_mean else None
+        mean = read_mean(self.node.state.mean_file(job.id)) if has_use_for_mean else None
         return encode(ending_of(name), mean, job.result)
 
-    @contextmanager
-    def listening(self, job_id: str, on_end: Callable[[], object]) -> Iterator[None]:
-        """Calls `on_end`, from any thread, if the job ends during the block."""
-        with self._listeners_lock:
-            self._listeners[on_end] = job_id
+    def announce_endings(self) -> None:
+        """Of the awaited jobs that other processes have ended. One query serves all who wait."""
+        if awaited := self.node.endings.awaited():
+            for job_id in awaited.difference(self._store.unfinished(among=awaited)):
+                self.node.endings.announce(job_id)
+
+    def remove_expired(self, keep_runs: int, keep_days: float | None) -> None:
+        for job_id in self._store.expired(keep_runs, keep_days and keep_days * 86400):
+            self._remove(job_id)
+
+    def _add(self, request: JobRequest, idempotency_key: str | None) -> Any:
+        node = self.node
+        check_request(request, node.roots)
+        if self._store.backlog().get("queued", (0,))[0] >= self._max_queued:
+            raise QueueFullError(
+                f"{self._max_queued:,} jobs are waiting, which is the limit.\nTry again later."
+            )
         try:
-            yield
-        finally:
-            with self._listeners_lock:
-                del self._listeners[on_end]
+            with node.database.transaction() as connection:
+                base = bytes(node.roots.base)
+                row = self._store.add(connection, request, base, idempotency_key=idempotency_key)
+        except sa.exc.IntegrityError:
+            if idempotency_key and (earlier := self._store.with_key(idempotency_key)):
+                return earlier
+            raise
+        node.queue.wake(first_lane(request))
+        return row
 
-    def close(self) -> None:
-        self._worker.stop()
-        self._queue.close()
-        self._store.close()
-
-    def _announce_end(self, job_id: str) -> None:
-        with self._listeners_lock:
-            for on_end, awaited in self._listeners.items():
-                if awaited == job_id:
-                    on_end()
+    def _remove(self, job_id: str) -> bool:
+        if is_removed := self._store.delete(job_id):
+            self.node.state.mean_file(job_id).unlink(missing_ok=True)
+        return is_removed

@@ -1,41 +1,43 @@
-"""The state folder: private to one user, and used by one service at a time."""
+"""The state folder: private to one user, and shared by the service and its workers."""
 
 import fcntl
 import os
 import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 from imgmean.outputs.destination import replacing
-from imgmean_workers.jobs import StateError
+from imgmean_workers.errors import StateError
 
 
 class StateFolder:
     def __init__(self, path: Path) -> None:
         self.path = Path(os.path.realpath(path))
         self.database = self.path / "imgmean.sqlite"
+        self.results, self.work = self.path / "results", self.path / "work"
+        self.cache = self.path / "cache"
         try:
             self._make_private()
-            (self.path / "results").mkdir(mode=0o700, exist_ok=True)
-            self.database.touch(mode=0o600)
-            self._lock = (self.path / "lock").open("w")
-            fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            self._lock.close()
-            raise StateError(
-                f"{path}: another imgmean service is using this state.\n"
-                "Stop it, or name another folder with --state."
-            ) from None
+            for folder in (self.results, self.work):
+                folder.mkdir(mode=0o700, exist_ok=True)
         except OSError as error:
             raise StateError(f"{path}: cannot keep state here: {error.strerror}.") from error
 
     def mean_file(self, job_id: str) -> Path:
-        return self.path / "results" / f"{job_id}.binaryproto"
+        return self.results / f"{job_id}.binaryproto"
 
-    def token(self) -> str:
+    def remove_work(self, job_id: str) -> None:
+        shutil.rmtree(self.work / job_id, ignore_errors=True)
+
+    def secret(self, name: str) -> str:
         """Made on the first call, and the same ever after."""
-        file = self.path / "token"
-        token = file.read_text().strip() if file.exists() else ""
-        return token or self.write_secret("token", secrets.token_urlsafe(32)).read_text().strip()
+        file = self.path / name
+        with self.setting_up():
+            if not (file.exists() and file.read_text().strip()):
+                self.write_secret(name, secrets.token_urlsafe(32))
+            return file.read_text().strip()
 
     def write_secret(self, name: str, line: str) -> Path:
         file = self.path / name
@@ -43,8 +45,24 @@ class StateFolder:
         with replacing(file, f"{line}\n".encode()):
             return file
 
-    def close(self) -> None:
-        self._lock.close()
+    def setting_up(self) -> AbstractContextManager[None]:
+        """Processes that start together take turns."""
+        return self._locked("setup-lock", fcntl.LOCK_EX)
+
+    def serving_alone(self) -> AbstractContextManager[None]:
+        return self._locked("lock", fcntl.LOCK_EX | fcntl.LOCK_NB)
+
+    @contextmanager
+    def _locked(self, name: str, how: int) -> Iterator[None]:
+        with (self.path / name).open("w") as file:
+            try:
+                fcntl.flock(file, how)
+            except BlockingIOError:
+                raise StateError(
+                    f"{self.path}: another imgmean service is using this state.\n"
+                    "Stop it, or name another folder with --state."
+                ) from None
+            yield
 
     def _make_private(self) -> None:
         # Whoever can write to the database can run code in the worker.
@@ -53,7 +71,8 @@ class StateFolder:
         if stat.st_uid != os.getuid():
             raise StateError(f"{self.path}: this belongs to another user.\nName your own --state.")
         if stat.st_mode & 0o077:
-            if any(self.path.iterdir()) and not self.database.exists():
+            is_ours = self.database.exists() or (self.work.exists() and self.results.exists())
+            if any(self.path.iterdir()) and not is_ours:
                 raise StateError(
                     f"{self.path}: this holds other files, and others can read it.\n"
                     "Name a new folder with --state."

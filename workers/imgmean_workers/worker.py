@@ -1,121 +1,112 @@
-"""The warm worker: it runs one job at a time, on all its cores, and records the outcome."""
+"""A worker: it takes turns from the queue, with processes that stay warm between them."""
 
 import logging
 import os
+import secrets
 import threading
-import time
-from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
+from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import Literal
 
-from imgmean import engine
-from imgmean.errors import ImgmeanError
-from imgmean.outputs.destination import Destination, saving
+from imgmean.cache import Cache, code_version
 from imgmean.pool import Pool
 from imgmean.processes import reuse_freed_memory
-from imgmean.roots import Roots
-from imgmean.sources.base import Source
-from imgmean.sources.opening import open_source
-from imgmean_workers.jobs import Failure, JobRequest
-from imgmean_workers.state import StateFolder
-from imgmean_workers.store import JobStore
-
-_MAX_STARTS = 3
-_PROGRESS_SECONDS = 0.2
+from imgmean.reducers.cuda.card import OpenGpu, open_cupy
+from imgmean_workers.database import UNAVAILABLE, cause_of
+from imgmean_workers.node import Node
+from imgmean_workers.queue import Lane
+from imgmean_workers.roster import HEARTBEAT_SECONDS, about_this_process
+from imgmean_workers.routines import Routine
+from imgmean_workers.turn import Turn
+from imgmean_workers.turn_store import TurnRow
+from imgmean_workers.warm_pools import WarmPools
 
 log = logging.getLogger(__name__)
 
 
-class _CancelledError(Exception):
-    pass
-
-
 class _Stopping(BaseException):
-    """Not an Exception, so that DBOS records no outcome and runs the job at the next start."""
-
-
-def open_request(request: JobRequest, roots: Roots) -> tuple[Source[Any], list[Destination]]:
-    """A request's dataset and output, both held to the roots."""
-    outputs = [Destination(request.output, request.overwrite, roots)] if request.output else []
-    return open_source(request.source, roots, request.options()), outputs
+    """Not an Exception, so that DBOS records no outcome, and the turn is delivered again."""
 
 
 class Worker:
+    """With `is_only_one`, a GPU job that it cannot do fails, rather than wait for another."""
+
     def __init__(
         self,
-        store: JobStore,
-        state: StateFolder,
-        roots: Roots,
-        pool: Pool,
-        on_end: Callable[[str], None],
+        node: Node,
+        device: Literal["auto", "cpu", "cuda"],
+        cores: int | None,
+        cache_bytes: int,
+        gpu_bytes: int,
+        is_only_one: bool = False,
+        open_gpu: OpenGpu = open_cupy,
     ) -> None:
-        self._store, self._state, self._roots, self._pool = store, state, roots, pool
-        self._on_end = on_end
-        self._busy = threading.Lock()
-        self._stopping = False
+        self._node = node
+        self._cache = Cache(node.state.cache, cache_bytes) if cache_bytes else None
+        self._pools = WarmPools(lambda: Pool(cores, open_gpu=open_gpu, gpu_bytes=gpu_bytes))
+        self._stopping, self._queue_closed = threading.Event(), threading.Event()
         reuse_freed_memory()  # totals are merged here
-        pool.start()
+        code_version()  # of the code that is loaded, not of an upgrade that comes later
+        with self._pools.lent(for_gpu=device == "cuda") as pool:
+            if device == "cuda":
+                pool.gpu_share()  # raises unless there is one
+            cores = pool.workers
+        has_gpu = device == "cuda" or (device == "auto" and _seems_to_have_gpu())
+        self.lanes = [Lane.NEW, Lane.LONG, *[Lane.CUDA] * (has_gpu or is_only_one)]
+        self._about = about_this_process(["cpu", *["cuda"] * has_gpu], cores)
+        self._beat()
+        self._routines = [Routine(self._beat, HEARTBEAT_SECONDS), Routine(self._pools.retire, 10)]
 
-    def run(self, job_id: str) -> None:
-        with self._busy:
-            if self._stopping:
-                raise _Stopping
-            try:
-                with suppress(_CancelledError):
-                    self._run(job_id)
-            except _Stopping:
-                self._store.hand_back(job_id)
-                raise
-            except ImgmeanError as error:
-                log.warning("job %s failed: %s", job_id, error.code)
-                self._store.fail(job_id, Failure(error.code, str(error)))
-            except Exception:
-                log.exception("job %s failed unexpectedly", job_id)
-                message = "The job failed unexpectedly; the service's log has the details."
-                self._store.fail(job_id, Failure("internal_error", message))
-            self._on_end(job_id)
-            self._pool.start()  # an error or a cancel may have ended its processes
+    def run(self, job_id: str, lane: Lane) -> None:
+        row = TurnRow(self._node.database, secrets.token_hex(8), job_id, self._node.id)
+        try:
+            self._check_stop()
+            with self._pools.lent(for_gpu=lane is Lane.CUDA) as pool:
+                turn = Turn(self._node, row, lane, pool, self._cache, self._check_stop)
+                self._see_through(turn, row)
+        except _Stopping:
+            self._queue_closed.wait()  # or this slot would be given the next turn
+            raise
+        if turn.next_lane:  # only now, so that the next turn finds this pool free and warm
+            self._node.queue.wake(turn.next_lane)
 
-    def stop(self) -> None:
-        """Hands a running job back to the queue, and ends the pool's processes."""
-        self._stopping = True
-        with self._busy:
-            self._pool.close()
+    def close(self) -> None:
+        """Hands its turns back. Finished shards are kept."""
+        self._stopping.set()
+        self._node.queue.close()
+        self._queue_closed.set()
+        self._pools.close()
+        for routine in self._routines:
+            routine.close()
+        with suppress(*UNAVAILABLE):
+            self._node.roster.remove(self._node.id)
 
-    def _run(self, job_id: str) -> None:
-        if not (started := self._store.start(job_id)):
-            return
-        request, base, starts = started
-        if starts > _MAX_STARTS:
-            message = f"The service died {_MAX_STARTS} times while it ran this job."
-            self._store.fail(job_id, Failure("service_crashed", message))
-            return
-        roots = replace(self._roots, base=Path(os.fsdecode(base)))
-        source, outputs = open_request(request, roots)
-        result = engine.run(source, request.options(), self._pool, outputs, self._reporter(job_id))
-        if result.mean is not None:
-            outputs.insert(0, Destination(self._state.mean_file(job_id), overwrite=True))
-        # The files appear just before the commit, and only if no cancel came first.
-        with (
-            self._store.transaction() as transaction,
-            saving(outputs, result.mean, result.report, source),
-        ):
-            if not self._store.succeed(transaction, job_id, result.report):
-                raise _CancelledError
-        log.info("job %s: %d records in %.2f s", job_id, result.count, result.report.seconds)
+    def _see_through(self, turn: Turn, row: TurnRow) -> None:
+        try:
+            while True:
+                try:
+                    return turn.take()
+                except UNAVAILABLE as error:
+                    waits = "it waits for the database: %s"
+                    log.warning(waits, cause_of(error), extra={"job": row.job_id})
+                    self._stopping.wait(2)
+                    self._check_stop()
+        except _Stopping:
+            with suppress(*UNAVAILABLE), self._node.database.transaction() as connection:
+                row.leave(connection, is_orderly=True)
+            raise
 
-    def _reporter(self, job_id: str) -> engine.OnProgress:
-        last_report = time.monotonic()
+    def _check_stop(self) -> None:
+        if self._stopping.is_set():
+            raise _Stopping
 
-        def report(done: int, total: int | None) -> None:
-            nonlocal last_report
-            if self._stopping:
-                raise _Stopping
-            if time.monotonic() - last_report >= _PROGRESS_SECONDS:
-                last_report = time.monotonic()
-                if not self._store.set_progress(job_id, done, total):
-                    raise _CancelledError
+    def _beat(self) -> None:
+        self._node.roster.beat(self._node.id, self._about)
 
-        return report
+
+def _seems_to_have_gpu() -> bool:
+    """Without starting CUDA, which would take memory on the card."""
+    has_driver = any(Path(device).exists() for device in ("/dev/nvidiactl", "/dev/dxg"))
+    is_hidden = os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1")
+    return has_driver and not is_hidden and find_spec("cupy") is not None

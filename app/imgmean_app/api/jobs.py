@@ -1,37 +1,34 @@
 """The calls under /v1/jobs."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import partial
 from typing import Annotated
 
-from fastapi import APIRouter, Header, HTTPException, Path, Query, Response
+from fastapi import APIRouter, Header, Query, Response
 from fastapi.concurrency import run_in_threadpool
 
+from imgmean_app.api.files import FILE_ROUTE, FileName, file_answer
 from imgmean_workers.jobs import UNFINISHED, Job, JobPage, JobRequest, Status
 from imgmean_workers.service import JobService
 
-_FILES = {
-    "mean.binaryproto": "application/octet-stream",
-    "mean.npy": "application/octet-stream",
-    "mean.png": "image/png",
-    "report.json": "application/json",
-}
 _SHUTDOWN_CHECK_SECONDS = 0.5
 
 Wait = Annotated[
     float, Query(ge=0, le=300, description="answer when the job ends, or after this many seconds")
 ]
+Limit = Annotated[int, Query(ge=1, le=1000)]
+Cursor = Annotated[str | None, Query(pattern="^[0-9]{1,18}$")]
+# The job with this id, as soon as it ends or after so many seconds.
+Awaited = Callable[[str, float], Awaitable[Job]]
 
 
-def job_routes(jobs: JobService, is_stopping: Callable[[], bool]) -> APIRouter:
-    router = APIRouter(prefix="/v1/jobs", tags=["jobs"])
-
+def waiting_for_jobs(jobs: JobService, is_stopping: Callable[[], bool]) -> Awaited:
     async def awaited(job_id: str, seconds: float) -> Job:
         loop, ended = asyncio.get_running_loop(), asyncio.Event()
         deadline = loop.time() + seconds
-        with jobs.listening(job_id, partial(loop.call_soon_threadsafe, ended.set)):
+        with jobs.node.endings.listening(job_id, partial(loop.call_soon_threadsafe, ended.set)):
             job = await run_in_threadpool(jobs.get, job_id)
             if job.status not in UNFINISHED or not seconds:
                 return job
@@ -39,6 +36,12 @@ def job_routes(jobs: JobService, is_stopping: Callable[[], bool]) -> APIRouter:
                 with suppress(TimeoutError):
                     await asyncio.wait_for(ended.wait(), min(left, _SHUTDOWN_CHECK_SECONDS))
         return await run_in_threadpool(jobs.get, job_id)
+
+    return awaited
+
+
+def job_routes(jobs: JobService, awaited: Awaited) -> APIRouter:
+    router = APIRouter(prefix="/v1/jobs", tags=["jobs"])
 
     @router.post("", status_code=202)
     async def submit_job(
@@ -54,9 +57,7 @@ def job_routes(jobs: JobService, is_stopping: Callable[[], bool]) -> APIRouter:
 
     @router.get("")
     def list_jobs(
-        status: Status | None = None,
-        limit: Annotated[int, Query(ge=1, le=1000)] = 50,
-        cursor: Annotated[str | None, Query(pattern="^[0-9]{1,18}$")] = None,
+        status: Status | None = None, limit: Limit = 50, cursor: Cursor = None
     ) -> JobPage:
         """Newest first. Pass `next_cursor` as `cursor` for the next page."""
         return jobs.page(status, limit, cursor)
@@ -72,19 +73,15 @@ def job_routes(jobs: JobService, is_stopping: Callable[[], bool]) -> APIRouter:
 
     @router.delete("/{job_id}", status_code=204)
     def delete_job(job_id: str) -> None:
-        """Remove a job and its stored files, but not its `output`. 409 if it is unfinished."""
+        """Remove a job and its stored files, but not its `output`.
+
+        409 if it is unfinished, or a schedule's latest result.
+        """
         jobs.delete(job_id)
 
-    @router.get(
-        "/{job_id}/files/{name}",
-        response_class=Response,
-        responses={200: {"content": {media_type: {} for media_type in _FILES.values()}}},
-    )
-    def get_job_file(job_id: str, name: Annotated[str, Path(examples=list(_FILES))]) -> Response:
+    @router.get("/{job_id}/files/{name}", **FILE_ROUTE)
+    def get_job_file(job_id: str, name: FileName) -> Response:
         """409, with the reason, where the job has no such file."""
-        if name not in _FILES:
-            raise HTTPException(404, f"A job's files are {', '.join(_FILES)}.")
-        headers = {"Content-Disposition": f'attachment; filename="{name}"'}
-        return Response(jobs.file(job_id, name), media_type=_FILES[name], headers=headers)
+        return file_answer(name, partial(jobs.file, job_id))
 
     return router

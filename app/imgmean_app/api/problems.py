@@ -9,11 +9,16 @@ from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 
 from imgmean.errors import ForbiddenPathError, ImgmeanError, MixedSizesError
-from imgmean_workers.jobs import (
+from imgmean_workers.database import UNAVAILABLE
+from imgmean_workers.errors import (
     JobFinishedError,
     JobNotFoundError,
     JobUnfinishedError,
+    LatestResultError,
     NoResultError,
+    QueueFullError,
+    ScheduleNotFoundError,
+    TooManySchedulesError,
 )
 
 MEDIA_TYPE = "application/problem+json"
@@ -22,10 +27,14 @@ MEDIA_TYPE = "application/problem+json"
 _STATUSES: dict[type[ImgmeanError], int] = {
     ForbiddenPathError: 403,
     JobNotFoundError: 404,
+    ScheduleNotFoundError: 404,
     JobFinishedError: 409,
     JobUnfinishedError: 409,
     MixedSizesError: 409,
     NoResultError: 409,
+    LatestResultError: 409,
+    QueueFullError: 429,
+    TooManySchedulesError: 429,
 }
 
 
@@ -41,13 +50,21 @@ class Problem:
 def problem(status: int, code: str, detail: str) -> JSONResponse:
     detail = detail.encode(errors="backslashreplace").decode()
     body = Problem("about:blank", HTTPStatus(status).phrase, status, code, detail)
-    return JSONResponse(asdict(body), status, media_type=MEDIA_TYPE)
+    headers = {"Retry-After": "5"} if status in (429, 503) else None
+    return JSONResponse(asdict(body), status, headers, MEDIA_TYPE)
 
 
 def answer_errors_with_problems(app: FastAPI) -> None:
     @app.exception_handler(ImgmeanError)
     async def ours(_: Request, error: ImgmeanError) -> JSONResponse:
         return problem(_STATUSES.get(type(error), 422), error.code, str(error))
+
+    async def unavailable(_: Request, error: Exception) -> JSONResponse:
+        detail = "The service's database is unavailable.\nTry again; no job is lost."
+        return problem(503, "database_unavailable", detail)
+
+    for kind in UNAVAILABLE:
+        app.add_exception_handler(kind, unavailable)
 
     @app.exception_handler(RequestValidationError)
     async def invalid(_: Request, error: RequestValidationError) -> JSONResponse:

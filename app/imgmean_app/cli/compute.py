@@ -1,11 +1,17 @@
 """Compute a dataset's mean image, and the mean and std of each channel."""
 
 from argparse import ArgumentParser, Namespace
+from pathlib import Path
+from typing import TYPE_CHECKING
 
+from imgmean.errors import InvalidOptionError
 from imgmean_app.cli.option_flags import add_option_flags, options_from
 from imgmean_app.cli.process import compute_and_save
 from imgmean_app.cli.progress import progress_bar
 from imgmean_app.cli.summary import summary
+
+if TYPE_CHECKING:
+    from imgmean.cache import Cache
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -21,11 +27,31 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     parser.add_argument("--json", action="store_true", help="print the report as JSON")
     parser.add_argument("--workers", type=int, metavar="N", help="processes (default: one a core)")
+    parser.add_argument(
+        "--cache", metavar="DIR", type=Path, help="keep sums here, to decode only what has changed"
+    )
+    parser.add_argument("--cache-size", metavar="SIZE", help="its cap (default: 4GiB)")
     add_option_flags(parser)
 
 
 def run(arguments: Namespace) -> None:
     source, outputs, options = arguments.source, arguments.outputs, options_from(arguments)
+    cache = _cache(arguments.cache, arguments.cache_size) if arguments.cache else None
     with progress_bar() as on_progress:
-        report = compute_and_save(source, outputs, options, arguments.workers, on_progress).report
+        report = compute_and_save(
+            source, outputs, options, arguments.workers, on_progress, cache=cache
+        ).report
     print(report.to_json() if arguments.json else summary(source, report, outputs), end="")
+
+
+def _cache(folder: Path, size: str | None) -> "Cache":
+    from imgmean.cache import Cache
+
+    if size is None:
+        return Cache(folder)
+    from pydantic import ByteSize, TypeAdapter
+
+    try:
+        return Cache(folder, int(TypeAdapter(ByteSize).validate_python(size)))
+    except ValueError:
+        raise InvalidOptionError(f"--cache-size must be such as 500MB, not {size!r}.") from None

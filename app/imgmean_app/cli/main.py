@@ -4,10 +4,17 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 
 from imgmean import __version__
-from imgmean_app.cli import check, compute, convert, serve, show
+from imgmean_app.cli import check, compute, convert, serve, show, worker
 from imgmean_app.cli.process import run_command
 
-_COMMANDS = {"compute": compute, "show": show, "convert": convert, "check": check, "serve": serve}
+_COMMANDS = {
+    "compute": compute,
+    "show": show,
+    "convert": convert,
+    "check": check,
+    "serve": serve,
+    "worker": worker,
+}
 
 
 class _CommandParser(ArgumentParser):

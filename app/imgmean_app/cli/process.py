@@ -11,6 +11,7 @@ from imgmean.options import Options
 from imgmean.processes import WORKER_ENVIRONMENT
 
 if TYPE_CHECKING:
+    from imgmean.cache import Cache
     from imgmean.engine import OnProgress
     from imgmean.result import Result
 
@@ -54,8 +55,9 @@ def compute_and_save(
     workers: int | None = None,
     on_progress: "OnProgress" = lambda done, total: None,
     only_binaryproto: bool = False,
+    cache: "Cache | None" = None,
 ) -> "Result":
-    from imgmean import engine
+    from imgmean.engine import Computation
     from imgmean.outputs.destination import Destination, save
     from imgmean.pool import Pool
     from imgmean.sources.opening import open_source
@@ -64,8 +66,7 @@ def compute_and_save(
         Destination(name, options.overwrite, is_binaryproto=only_binaryproto) for name in outputs
     ]
     with Pool(workers, may_fork=True) as pool:
-        result = engine.run(
-            open_source(source, options=options), options, pool, destinations, on_progress
-        )
+        opened = open_source(source, options=options)
+        result = Computation(opened, options, pool, destinations, on_progress, cache).run()
     save(destinations, result.mean, result.report, result.source)
     return result

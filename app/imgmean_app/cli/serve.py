@@ -1,38 +1,26 @@
-"""Run the HTTP service, with its queue and a warm worker."""
+"""Run the HTTP service, with its web page, its schedules and a warm worker."""
 
-import signal
 from argparse import ArgumentParser, Namespace
-from contextlib import suppress
 from pathlib import Path
+
+from imgmean_app.cli.service_flags import add_service_flags, run_until_stopped
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.epilog = "Each setting is also a variable, such as IMGMEAN_PORT. So is IMGMEAN_TOKEN."
     add = parser.add_argument
     add("--host", help="the address to listen on (default: 127.0.0.1)")
     add("--port", type=int, help="default: 8000; 0 takes a free one")
-    add(
-        "--root",
-        metavar="DIR",
-        nargs="+",
-        action="extend",
-        help="the folders that jobs may read and write (default: the working directory)",
-    )
-    add("--state", metavar="DIR", help="where jobs are kept (default: ~/.local/state/imgmean)")
-    add("--workers", type=int, metavar="N", help="processes (default: one a core)")
+    add_service_flags(parser)
+    add("--no-worker", action="store_true", default=None, help="leave jobs to `imgmean worker`")
     add("--no-auth", action="store_true", default=None, help="ask for no token; loopback only")
     add("--allow-host", metavar="NAME", action="append", help="a name by which callers reach it")
+    add("--max-queued", type=int, metavar="N", help="how many jobs may wait (default: 1000)")
+    add("--keep-runs", type=int, metavar="N", help="runs to keep of a schedule (default: 100)")
+    add("--keep-days", type=float, metavar="N", help="remove jobs this old (default: never)")
     add("--sample", metavar="DIR", type=Path, help="generate a small dataset here, and its mean")
 
 
 def run(arguments: Namespace) -> None:
     from imgmean_app.server import serve
-    from imgmean_app.settings import Settings
 
-    settings = Settings.load(
-        **{name: getattr(arguments, name, None) for name in Settings.model_fields}
-    )
-    # For a service, being told to stop is the normal way to end.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with suppress(KeyboardInterrupt):
-        serve(settings, arguments.sample)
+    run_until_stopped(arguments, lambda settings: serve(settings, arguments.sample))

@@ -34,6 +34,8 @@ def summary(source: str, report: "Report", outputs: Sequence[str]) -> str:
     if report.passed_over:
         rows.append(("passed over", f"{report.passed_over:,} hidden, or not images"))
     rows += [("note", note) for note in report.notes]
+    if report.reused:
+        rows.append(("reused", f"{report.reused:,} from the cache"))
     if report.gray_as_color:
         rows.append(("grey", f"{report.gray_as_color:,} counted as colour"))
     if report.alpha_dropped:

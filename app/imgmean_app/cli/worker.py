@@ -1,0 +1,15 @@
+"""Work on the jobs of a service that has the same state folder and database."""
+
+from argparse import ArgumentParser, Namespace
+
+from imgmean_app.cli.service_flags import add_service_flags, run_until_stopped
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_service_flags(parser)
+
+
+def run(arguments: Namespace) -> None:
+    from imgmean_app.nodes import work
+
+    run_until_stopped(arguments, work)

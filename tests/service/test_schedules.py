@@ -1,0 +1,208 @@
+import time
+from datetime import UTC, datetime
+from itertools import pairwise
+
+import numpy as np
+import pytest
+
+from tests.support.databases import write_lmdb
+from tests.support.programs import Service, assert_problem, eventually
+from tests.support.records import noise, png, raw
+from tests.support.reference import mean_file
+
+WATCHING = {"on_change": True, "settle_seconds": 0.1}
+
+
+@pytest.fixture
+def source(folder, images):
+    return write_lmdb(folder / "train", map(raw, images))
+
+
+@pytest.fixture(autouse=True)
+def no_schedule_outlives_its_test(service):
+    yield
+    for schedule in service.get("/v1/schedules").json()["items"]:
+        service.delete(f"/v1/schedules/{schedule['id']}")
+
+
+def latest(service, schedule, name="mean.binaryproto"):
+    return service.get(f"/v1/schedules/{schedule['id']}/files/{name}")
+
+
+def test_a_change_is_published_with_how_far_it_moved(service, folder):
+    images, output = noise(330, 3, 6, 5), folder / "mean"
+    source, before = write_lmdb(folder / "train", map(png, images[:300])), images[:300]
+    schedule = service.add_schedule(source, output=str(output), **WATCHING)
+    assert (schedule["status"], output.read_bytes()) == ("fresh", mean_file(before))
+
+    write_lmdb(source, {b"%08d" % index: png(images[index]) for index in range(300, 330)})
+    first, second = service.runs(schedule, at_least=2)
+    assert output.read_bytes() == latest(service, schedule).content == mean_file(images)
+    assert (first["trigger"], first["change"], first["published"]) == ("created", None, True)
+    assert (second["trigger"], second["published"]) == ("change", True)
+    assert 0 < second["result"]["reused"] < 300
+    assert second["change"] == {
+        "count": 30,
+        "channel_mean": pytest.approx(images.mean((0, 2, 3)) - before.mean((0, 2, 3))),
+        "channel_std": pytest.approx(images.std((0, 2, 3)) - before.std((0, 2, 3))),
+        "max_pixel": pytest.approx(np.abs(images.mean(0) - before.mean(0)).max(), abs=1e-4),
+    }
+    assert service.schedule(schedule)["latest_job"] == second["id"]
+    assert service.submit(source, cache=False)["result"]["reused"] == 0
+
+
+def test_the_same_bytes_are_not_written_again(service, source, folder, images):
+    schedule = service.add_schedule(source, output=str(folder / "mean"), **WATCHING)
+    written = (folder / "mean").stat()
+    write_lmdb(source, map(raw, images[::-1]))
+    again = service.runs(schedule, at_least=2)[1]
+    assert (again["published"], again["change"]["max_pixel"]) == (False, 0)
+    assert (folder / "mean").stat().st_ctime_ns == written.st_ctime_ns
+
+
+def test_a_new_shape_is_a_change_without_a_difference(service, source):
+    schedule = service.add_schedule(source, **WATCHING)
+    write_lmdb(source, map(raw, noise(20, 1, 2, 2)))
+    run = service.runs(schedule, at_least=2)[1]
+    assert run["published"]
+    assert run["change"] == dict.fromkeys(run["change"]) | {"count": 0}
+
+
+def test_a_failing_schedule_keeps_its_mean_says_why_and_recovers(service, source, folder, images):
+    schedule = service.add_schedule(source, output=str(folder / "mean"), **WATCHING)
+    write_lmdb(source, {b"extra": b"no Datum"})
+    assert service.runs(schedule, at_least=2)[1]["status"] == "failed"
+    failing = service.schedule(schedule)
+    assert (failing["status"], failing["error"]["code"]) == ("failing", "bad_record")
+    assert service.metric("imgmean_schedule_failing", schedule=schedule["id"], code="bad_record")
+    assert 0 < service.metric("imgmean_schedule_result_age_seconds", schedule=schedule["id"]) < 60
+    assert (folder / "mean").read_bytes() == latest(service, schedule).content == mean_file(images)
+    assert service.runs(schedule, at_least=3)[2]["trigger"] == "retry"
+
+    write_lmdb(source, {b"extra": raw(images[0])})
+    eventually(lambda: service.schedule(schedule)["status"] == "fresh")
+    assert (folder / "mean").read_bytes() == mean_file([*images, images[0]])
+    assert not service.metric("imgmean_schedule_failing", schedule=schedule["id"])
+
+
+def test_one_that_has_never_succeeded_has_no_files(service, folder):
+    schedule = service.add_schedule(write_lmdb(folder / "train", []), cron="@daily")
+    assert_problem(answer := latest(service, schedule), 409, "no_result")
+    assert "is empty" in answer.json()["detail"]
+
+
+def test_a_dataset_that_is_away_is_waited_for(service, source, folder):
+    schedule = service.add_schedule(source, **WATCHING)
+    source.rename(folder / "away")
+    eventually(lambda: service.schedule(schedule)["waiting"] == "The dataset is away.")
+    assert eventually(lambda: service.schedule(schedule)["error"])["code"] == "source_not_found"
+    (folder / "away").rename(source)
+    eventually(lambda: service.schedule(schedule)["status"] == "fresh")
+    assert len(service.runs(schedule)) == 1
+
+
+def test_runs_never_overlap(service):
+    schedule = service.post(
+        "/v1/schedules", json={"source": "slow", "cron": "* * * * * *", "cache": False}
+    ).json()
+    url = f"/v1/schedules/{schedule['id']}"
+    assert service.post(f"{url}/run").json()["id"] == schedule["current_job"]
+    service.runs(schedule, at_least=1)
+    current = eventually(lambda: service.schedule(schedule)["current_job"])
+    assert service.delete(url).status_code == 204
+    first, second = (service.job({"id": each}) for each in (schedule["current_job"], current))
+    assert first["finished_at"] <= second["created_at"]
+    assert (second["trigger"], second["status"]) == ("cron", "cancelled")
+    assert_problem(service.get(url), 404, "schedule_not_found")
+
+
+def test_a_paused_schedule_runs_only_by_hand(service, source, images):
+    schedule = service.add_schedule(source, **WATCHING)
+    url = f"/v1/schedules/{schedule['id']}"
+    assert service.patch(url, json={"paused": True}).json()["status"] == "paused"
+    assert service.post(f"{url}/run?wait=60").json()["trigger"] == "manual"
+    witness = service.add_schedule(source, **WATCHING)
+    write_lmdb(source, {b"extra": raw(images[0])})
+    service.runs(witness, at_least=2)
+    assert len(service.runs(schedule)) == 2
+    service.patch(url, json={"paused": False})
+    assert service.runs(schedule, at_least=3)[2]["result"]["count"] == 21
+
+
+def test_the_next_run_is_in_the_schedules_zone(service, source):
+    schedule = service.add_schedule(source, cron="0 9 * * *", timezone="Asia/Kolkata")
+    next_run = datetime.fromisoformat(schedule["next_run_at"]).astimezone(UTC)
+    assert (next_run.hour, next_run.minute) == (3, 30)
+
+
+@pytest.mark.parametrize(
+    ("fields", "detail"),
+    [
+        ({}, "needs cron, or on_change"),
+        ({"cron": "0 0 30 2 *"}, "cron: Bad day-of-month"),
+        ({"cron": ""}, "cron"),
+        ({"cron": "@daily", "timezone": "Mars/Olympus"}, "no zone 'Mars/Olympus'"),
+        ({"cron": "@daily", "timezone": "../UTC"}, "no zone"),
+        ({"on_change": True, "settle_seconds": -1}, "settle_seconds"),
+        ({"on_change": True, "source": "nothing"}, "no such file"),
+    ],
+    ids=str,
+)
+def test_a_bad_schedule_is_refused(service, fields, detail):
+    answer = service.post("/v1/schedules", json={"source": "slow", **fields})
+    assert (answer.status_code, detail in answer.json()["detail"]) == (422, True), answer.text
+    assert not service.get("/v1/schedules").json()["items"]
+
+
+def test_missed_ticks_give_one_run_after_a_restart(cluster, dataset):
+    cluster.worker()
+    start = datetime.now(UTC).second + 4
+    three_ticks = ",".join(str(second % 60) for second in range(start, start + 3))
+    api = cluster.api()
+    schedule = api.post(
+        "/v1/schedules", json={"source": "train", "cron": f"{three_ticks} * * * * *"}
+    ).json()
+    api.stop()
+    first_tick = datetime.fromisoformat(schedule["next_run_at"]).timestamp()
+    if first_tick - time.time() > 10:
+        pytest.skip("this machine took too long to start the service")
+    time.sleep(max(first_tick + 2.1 - time.time(), 0))
+    api = cluster.api()
+    api.runs(schedule, at_least=2)
+    time.sleep(1.5)
+    runs = api.runs(schedule)
+    assert [run["trigger"] for run in runs] == ["created", "cron"]
+    assert all(one["finished_at"] <= two["started_at"] for one, two in pairwise(runs))
+
+
+def test_a_run_that_finds_the_dataset_changed_again_publishes_nothing(cluster, dataset, images):
+    api, worker = cluster.api(), cluster.worker()
+    schedule = api.add_schedule("train", output="mean", **WATCHING)
+    worker.stop()
+    write_lmdb(dataset, {b"a": raw(images[0])})
+    eventually(lambda: api.schedule(schedule)["current_job"])
+    write_lmdb(dataset, {b"b": raw(images[1])})  # as a writer that has only begun would
+    cluster.worker()
+    _, overtaken, good = api.runs(schedule, at_least=3)
+    assert (overtaken["error"]["code"], good["result"]["count"]) == ("dataset_changing", 22)
+
+
+def test_retention_removes_old_jobs_but_never_a_latest_result(dataset, images, tmp_path):
+    def ids(service):
+        return [job["id"] for job in service.get("/v1/jobs").json()["items"]]
+
+    with Service(tmp_path, tmp_path / "state") as service:
+        single, schedule = service.submit("train"), service.add_schedule("train", cron="@yearly")
+        good = service.post(f"/v1/schedules/{schedule['id']}/run?wait=60").json()
+        write_lmdb(dataset, [b"no Datum"])
+        *_, failed = (
+            service.post(f"/v1/schedules/{schedule['id']}/run?wait=60").json() for _ in range(2)
+        )
+        service.patch(f"/v1/schedules/{schedule['id']}", json={"paused": True})
+        assert_problem(service.delete(f"/v1/jobs/{good['id']}"), 409, "latest_result")
+    with Service(tmp_path, tmp_path / "state", "--keep-runs", "1") as service:
+        eventually(lambda: ids(service) == [failed["id"], good["id"], single["id"]])
+    with Service(tmp_path, tmp_path / "state", "--keep-days", "1e-6") as service:
+        eventually(lambda: ids(service) == [good["id"]])
+        assert latest(service, schedule).content == mean_file(images)
+    assert [file.stem for file in (tmp_path / "state" / "results").iterdir()] == [good["id"]]

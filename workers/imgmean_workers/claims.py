@@ -1,0 +1,76 @@
+"""How the turns of a long job take its shards, and make way for a shorter one."""
+
+import time
+from bisect import bisect_left
+from collections.abc import Iterator
+
+from imgmean.plan import Plan
+from imgmean_workers.node import Node
+from imgmean_workers.queue import Lane
+from imgmean_workers.turn_store import TurnRow
+
+_LOOK_AROUND_SECONDS = 1
+
+
+class Claims:
+    """The shards that a turn claims, one by one, until a shorter job waits for its worker."""
+
+    def __init__(
+        self, node: Node, row: TurnRow, lane: Lane, plan: Plan, missing: list[int]
+    ) -> None:
+        self._node, self._row, self._lane = node, row, lane
+        self._plan, self._missing = plan, missing
+        self._shards = self._records = self._unreported = 0
+        self._makes_way_at: int | None = None  # the priority with which it comes back
+
+    def __iter__(self) -> Iterator[int]:
+        missing, place, look_at = self._missing, 0, time.monotonic() + _LOOK_AROUND_SECONDS
+        while place < len(missing) and (index := self._claim(missing[place])) is not None:
+            place = bisect_left(missing, index)
+            if missing[place : place + 1] == [index]:
+                place += 1
+                yield index
+            if time.monotonic() >= look_at and place < len(missing):
+                if self._should_make_way(priority_of(self._plan, len(missing) - place)):
+                    return
+                look_at = time.monotonic() + _LOOK_AROUND_SECONDS
+
+    def count(self, records: int) -> None:
+        self._shards += 1
+        self._records += records
+        self._unreported += records
+
+    def close(self) -> bool:
+        """Whether the shards ran out. If not, it queues the turn that carries on."""
+        if self._makes_way_at is None:
+            return True
+        with self._row.holding() as connection:
+            self._row.add_progress(connection, self._unreported, self._total())
+            self._row.delete(connection)
+            self._node.queue.put(connection, self._row.job_id, self._lane, self._makes_way_at)
+        return False
+
+    def _claim(self, at_least: int) -> int | None:
+        with self._row.holding() as connection:
+            self._row.add_progress(connection, self._unreported, self._total())
+            self._unreported = 0
+            return self._row.claim(connection, at_least)
+
+    def _total(self) -> int:
+        return self._plan.records or self._records * len(self._plan.shards) // (self._shards or 1)
+
+    def _should_make_way(self, priority: int) -> bool:
+        """If not, it sees to it that a turn waits for any worker that joins or falls idle."""
+        queue, job_id = self._node.queue, self._row.job_id
+        waiting = [ticket for ticket in queue.tickets(self._lane) if not ticket.worker]
+        if any(ticket.job != job_id and ticket.priority < priority for ticket in waiting):
+            self._makes_way_at = priority
+        elif not any(ticket.job == job_id for ticket in waiting):
+            with self._row.holding() as connection:
+                queue.put(connection, job_id, self._lane, priority)
+        return self._makes_way_at is not None
+
+
+def priority_of(plan: Plan, shards_left: int) -> int:
+    """The job with the least work left goes first, and after any that is yet to be planned."""
+    return 2 + min(round(plan.seconds_for(shards_left)), 2**30)

@@ -1,0 +1,69 @@
+"""A job's result goes into its files and its row together, and only while the job is wanted."""
+
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from imgmean.errors import ImgmeanError
+from imgmean.outputs.destination import Destination, discard_staged, saving
+from imgmean.outputs.mean_files import Mean, read_mean
+from imgmean.report import Report
+from imgmean.result import Result
+from imgmean_workers.job_store import job_of, request_of
+from imgmean_workers.jobs import Change
+from imgmean_workers.node import Node
+from imgmean_workers.schedule_store import schedule_row
+from imgmean_workers.turn_store import NotWantedError
+
+
+def publish(node: Node, job: Any, turn: str, result: Result, outputs: list[Destination]) -> None:
+    change, is_new = _compared(node, job.schedule, result) if job.schedule else (None, None)
+    outputs = [replace(output, unless_same=bool(job.schedule)) for output in outputs]
+    if result.mean is not None:
+        outputs.append(Destination(node.state.mean_file(job.id), overwrite=True))
+    # The files appear just before the commit, the user's last. A turn that freezes in between
+    # loses its lock, and then its files: see `discard_files`.
+    with (
+        node.database.transaction() as connection,
+        saving(outputs, result.mean, result.report, result.source, writer=turn),
+    ):
+        if not node.jobs.end(connection, job.id, result.report, turn, change, is_new):
+            raise NotWantedError
+
+
+def discard_files(node: Node, job: Any, turn: str) -> None:
+    """Call it with the job locked, when taking the job from `turn`."""
+    discard_staged(node.state.results, turn)
+    with suppress(ImgmeanError):
+        if output := request_of(job).output:
+            discard_staged(node.roots.starting_at(job.base).resolve(output).parent, turn)
+
+
+def _compared(node: Node, schedule_id: str, result: Result) -> tuple[Change | None, bool]:
+    """How it differs from the schedule's last good result, and whether its mean does."""
+    with suppress(ImgmeanError):  # there is none, or its file has been lost
+        latest = node.jobs.row(schedule_row(node.database, schedule_id).latest_job or "")
+        if before := job_of(latest).result:
+            mean = read_mean(node.state.mean_file(latest.id)) if before.shape else None
+            change = _change(before, mean, result)
+            if mean is None and result.mean is None:
+                return change, before.channel_mean != result.channel_mean
+            return change, change.max_pixel != 0
+    return None, True
+
+
+def _change(before: Report, mean: Mean | None, now: Result) -> Change:
+    def moved(old: list[float], new: list[float]) -> list[float] | None:
+        return np.subtract(new, old).tolist() if len(old) == len(new) else None
+
+    max_pixel = None
+    if mean is not None and now.mean is not None and mean.shape == now.mean.shape:
+        max_pixel = float(np.abs(np.subtract(now.mean, mean, dtype=np.float64)).max())
+    return Change(
+        now.count - before.count,
+        moved(before.channel_mean, now.channel_mean),
+        moved(before.channel_std, now.channel_std),
+        max_pixel,
+    )
