@@ -4,7 +4,9 @@ import gzip
 import os
 import re
 import shutil
+import signal
 import subprocess
+import time
 from pathlib import Path
 
 import cv2
@@ -15,7 +17,7 @@ import imgmean
 from tests.support.databases import write_lmdb
 from tests.support.datasets import layer, write_hdf5_list, write_net, write_window_file
 from tests.support.nets import GOOD_NETS, write_project
-from tests.support.programs import Service, run
+from tests.support.programs import Service, eventually, run
 from tests.support.records import noise, raw
 
 pytestmark = pytest.mark.caffe
@@ -181,3 +183,42 @@ def test_a_net_that_check_passes_loads_in_caffe(name, tmp_path):
     run("imgmean", "check", "net.prototxt", cwd=tmp_path, check=True)
     batches = 0 if name == "memory" else 2  # a program would have to feed that one
     assert len(emitted(tmp_path, batches)) == batches
+
+
+@pytest.mark.parametrize("backend", ["lmdb", "leveldb"])
+def test_a_watched_dataset_that_is_rewritten_is_published_once(
+    backend, pictures, service, tmp_path
+):
+    root, listing = pictures
+    dataset, lines, flags = (
+        tmp_path / "train",
+        listing.read_text(),
+        ("-resize_height=9", "-resize_width=9"),
+    )
+
+    def convert(copies):
+        listing.write_text(lines * copies + lines.partition("\n")[0] * (copies > 50))
+        command = [Path(os.environ["CAFFE_BIN"], "convert_imageset"), f"-backend={backend}", *flags]
+        return subprocess.Popen([*command, root, listing, dataset], stderr=subprocess.PIPE)
+
+    convert(50).communicate()
+    schedule = service.add_schedule(
+        dataset, output=f"{tmp_path}/mean", on_change=True, settle_seconds=1
+    )
+    caffe("compute_image_mean", f"-backend={backend}", dataset)  # a reader, as training is
+    shutil.rmtree(dataset)
+    with convert(51) as writer:
+        # It stalls for longer than settle_seconds after a commit, with a database that looks whole.
+        next(line for line in writer.stderr if b"Processed 1000 files" in line)
+        writer.send_signal(signal.SIGSTOP)
+        try:
+            eventually(lambda: "down from 3,000" in (service.schedule(schedule)["waiting"] or ""))
+        finally:
+            writer.send_signal(signal.SIGCONT)
+        writer.communicate()
+    service.runs(schedule, at_least=2)
+    caffe("compute_image_mean", f"-backend={backend}", dataset, tmp_path / "caffes")
+    time.sleep(3)
+    runs = [(run["result"]["count"], run["published"]) for run in service.runs(schedule)]
+    assert (runs, service.schedule(schedule)["status"]) == ([(3000, True), (3061, True)], "fresh")
+    assert (tmp_path / "mean").read_bytes() == (tmp_path / "caffes").read_bytes()

@@ -18,7 +18,22 @@ def start_logging(settings: Settings) -> None:
     logging.basicConfig(handlers=[handler])
     logging.captureWarnings(True)
     logging.getLogger("imgmean_workers").setLevel(logging.INFO)
-    logging.getLogger("dbos").addHandler(handler)  # or it adds its own
+    logging.getLogger("dbos").addHandler(logging.NullHandler())  # or it adds one of its own
+    logging.getLogger("dbos").addFilter(_Sparingly())
+
+
+class _Sparingly(logging.Filter):
+    """While the database is away, each of DBOS's pollers complains several times a second."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._last_from: dict[tuple[str, int], float] = {}
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        place = record.pathname, record.lineno
+        if is_due := record.created - self._last_from.get(place, 0) > 60:
+            self._last_from[place] = record.created
+        return is_due
 
 
 class _Formatter(logging.Formatter):

@@ -1,6 +1,6 @@
 """The parts that `imgmean serve` and `imgmean worker` are put together from."""
 
-import threading
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 
@@ -29,7 +29,9 @@ def running_node(settings: Settings, is_api: bool) -> Iterator[Node]:
             node.queue.start([], lambda job_id, lane: None)
         else:
             limits = settings.workers, settings.cache_size, settings.gpu_memory
-            worker = Worker(node, settings.device, *limits, is_only_one=is_alone)
+            worker = Worker(
+                node, settings.device, *limits, is_only_one=is_alone and settings.device == "auto"
+            )
             running.callback(worker.close)
             node.queue.start(worker.lanes, worker.run)
         upkeep = Upkeep(node)
@@ -42,4 +44,5 @@ def work(settings: Settings) -> None:
     with running_node(settings, is_api=False) as node:
         folders = ", ".join(map(str, settings.root))
         print(f"imgmean worker {node.id} is ready, and may use {folders}", flush=True)
-        threading.Event().wait()
+        while True:  # a signal that lands on another thread is handled only when this one wakes
+            time.sleep(0.2)

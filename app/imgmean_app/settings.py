@@ -76,9 +76,12 @@ class Settings(BaseSettings):
     @field_validator("token")
     @classmethod
     def _fit_for_a_header(cls, token: SecretStr | None) -> SecretStr | None:
-        if token and not all("!" <= char <= "~" for char in token.get_secret_value()):
+        if not token:
+            return None
+        text = token.get_secret_value().strip()  # a secret from a file ends in a newline
+        if not text or not all("!" <= char <= "~" for char in text):
             raise ValueError("it must be printable ASCII, without spaces")
-        return token
+        return SecretStr(text)
 
     @field_validator("database_url")
     @classmethod

@@ -128,7 +128,8 @@ class Computation:
                 if device == "cuda":
                     raise
                 self.auto_takes_gpu = False
-                scanner = replace(scanner, note=f"{str(error).splitlines()[0]} The CPU took over.")
+                cause = str(error).splitlines()[0].rstrip(".")
+                scanner = replace(scanner, note=f"{cause}. The CPU took over.")
         yield from self.pool.map(scanner, chain(list(begun), tasks()), self._tick, at_once)
 
     def _on_one_state(self, workspace: Workspace) -> tuple[Plan, Totals, str]:

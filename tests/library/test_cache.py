@@ -216,7 +216,7 @@ DAMAGE = {
     "empty": lambda data: b"",
     "cut short": lambda data: data[:-9],
     "a changed sum": lambda data: data[:-20] + bytes([data[-20] ^ 1]) + data[-19:],
-    "a changed count": lambda data: data.replace(b"[20, ", b"[21, "),
+    "a changed count": lambda data: data.replace(b'"skipped": 0', b'"skipped": 1'),
     "zeros": lambda data: bytes(len(data)),
 }
 
@@ -224,8 +224,8 @@ DAMAGE = {
 @pytest.mark.parametrize("damage", DAMAGE.values(), ids=DAMAGE)
 def test_a_damaged_entry_is_recomputed(write, compute, images, tmp_path, damage):
     compute(path := write(map(png, images)))
-    [entry] = (tmp_path / "cache").iterdir()
-    entry.write_bytes(damage(entry.read_bytes()))
+    for entry in (tmp_path / "cache").iterdir():
+        entry.write_bytes(damage(entry.read_bytes()))
     again, mended = compute(path), compute(path)
     assert (again.report.reused, mended.report.reused) == (0, 20)
     assert_result(again, images)

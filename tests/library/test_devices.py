@@ -1,3 +1,6 @@
+import subprocess
+from unittest import mock
+
 import numpy as np
 import psutil
 import pytest
@@ -7,6 +10,7 @@ from imgmean.engine import Computation
 from imgmean.errors import DeviceError
 from imgmean.options import Options
 from imgmean.pool import Pool
+from imgmean.reducers.cuda import share
 from imgmean.reducers.cuda.card import open_cupy
 from imgmean.sources.opening import open_source
 from tests.support import gpus
@@ -53,6 +57,74 @@ def test_a_failing_gpu_is_a_clear_error_and_the_pool_works_on(open_gpu, message,
         with pytest.raises(DeviceError, match=message):
             Computation(open_source(dataset), CUDA, pool).run()
         assert_result(Computation(open_source(dataset), Options(), pool).run(), images)
+
+
+@pytest.mark.parametrize(
+    ("open_gpu", "device", "note"),
+    [
+        (gpus.open_numpy, "cuda", None),
+        (
+            gpus.open_full,
+            "cpu",
+            "The GPU failed: out of memory allocating 1 byte. The CPU took over.",
+        ),
+        (gpus.open_crashing, "cpu", "The process that drives the GPU has died. The CPU took over."),
+    ],
+)
+def test_an_auto_job_finishes_on_the_cpu_if_the_gpu_fails(open_gpu, device, note, write):
+    images = noise(900, 200, 12, 12)
+    with Pool(2, open_gpu=open_gpu) as pool:
+        source = open_source(write(map(raw, images)))
+        result = Computation(source, Options(), pool, auto_takes_gpu=True).run()
+    assert (result.report.device, result.report.notes) == (device, [note] * bool(note))
+    assert (result.mean == np.float32(images.mean(axis=0))).all()
+
+
+@pytest.mark.parametrize("readers", [1, 2, 16, 256])
+@pytest.mark.parametrize(
+    "shape", [(1, 28, 28), (3, 256, 256), (3, 1080, 1920), (9999, 1, 1)], ids=str
+)
+def test_a_workers_readers_stay_within_a_gibibyte(readers, shape):
+    taken = []
+
+    def on_card(address, like, slot_bytes):
+        """What device.py allocates."""
+        warps = shape[0] * -(-shape[1] * shape[2] // 32)
+        taken.append(2 * max(slot_bytes, like.nbytes) + 8 * (like.size + warps + shape[0]))
+
+    reducers = share.ShardReducers(share.GpuShare.of("", 1 << 30, readers))
+    with mock.patch.object(share, "CudaReducer", on_card):
+        for _ in range(3):  # as for grey, colour and alpha in one shard
+            reducers.new(np.zeros(shape, np.uint8))
+    assert (551 << 20) + readers * sum(taken) <= 1 << 30
+    assert bool(taken) == (np.prod(shape) * readers < 20e6)
+
+
+def test_images_that_do_not_fit_in_the_limit_are_summed_on_the_cpu(write):
+    images = noise(3, 3, 300, 300)
+    with Pool(1, open_gpu=gpus.open_full, gpu_bytes=share.OVERHEAD_BYTES + 10**6) as pool:
+        result = Computation(open_source(write(map(raw, images))), CUDA, pool).run()
+    assert (result.report.device, "--gpu-memory" in result.report.notes[0]) == ("cpu", True)
+    assert_result(result, images)
+
+
+@pytest.mark.gpu
+def test_a_limited_pool_keeps_to_its_limit_on_a_real_card(write):
+    def used():
+        query = [
+            "nvidia-smi",
+            "--query-gpu=memory.used",
+            "--format=csv,noheader,nounits",
+            "-i",
+            "0",
+        ]
+        return int(subprocess.check_output(query)) << 20
+
+    source, before, peaks = open_source(write([raw(noise(3, 256, 256))] * 5000)), used(), []
+    with Pool(gpu_bytes=1 << 30) as pool:
+        result = Computation(source, CUDA, pool, (), lambda *_: peaks.append(used())).run()
+    assert result.report.device == "cuda"
+    assert max(peaks) - before <= 1 << 30
 
 
 @pytest.mark.gpu

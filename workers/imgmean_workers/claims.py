@@ -24,16 +24,18 @@ class Claims:
         self._makes_way_at: int | None = None  # the priority with which it comes back
 
     def __iter__(self) -> Iterator[int]:
-        missing, place, look_at = self._missing, 0, time.monotonic() + _LOOK_AROUND_SECONDS
+        missing, place, look_at = self._missing, 0, 0.0
         while place < len(missing) and (index := self._claim(missing[place])) is not None:
             place = bisect_left(missing, index)
-            if missing[place : place + 1] == [index]:
-                place += 1
-                yield index
+            if missing[place : place + 1] != [index]:
+                continue
+            place += 1
             if time.monotonic() >= look_at and place < len(missing):
-                if self._should_make_way(priority_of(self._plan, len(missing) - place)):
-                    return
+                self._look_around(priority_of(self._plan, len(missing) - place))
                 look_at = time.monotonic() + _LOOK_AROUND_SECONDS
+            yield index
+            if self._makes_way_at:
+                return
 
     def count(self, records: int) -> None:
         self._shards += 1
@@ -59,8 +61,8 @@ class Claims:
     def _total(self) -> int:
         return self._plan.records or self._records * len(self._plan.shards) // (self._shards or 1)
 
-    def _should_make_way(self, priority: int) -> bool:
-        """If not, it sees to it that a turn waits for any worker that joins or falls idle."""
+    def _look_around(self, priority: int) -> None:
+        """It makes way, or else keeps a turn waiting for any worker that joins or falls idle."""
         queue, job_id = self._node.queue, self._row.job_id
         waiting = [ticket for ticket in queue.tickets(self._lane) if not ticket.worker]
         if any(ticket.job != job_id and ticket.priority < priority for ticket in waiting):
@@ -68,7 +70,6 @@ class Claims:
         elif not any(ticket.job == job_id for ticket in waiting):
             with self._row.holding() as connection:
                 queue.put(connection, job_id, self._lane, priority)
-        return self._makes_way_at is not None
 
 
 def priority_of(plan: Plan, shards_left: int) -> int:

@@ -25,10 +25,11 @@ def count_end(
         read = outcome.count + outcome.skipped - outcome.reused
         added += [("records", "read", read), ("records", "reused", outcome.reused)]
         added += [("durations", str(bucket), 1), ("durations", "sum", seconds)]
-    insert = database.insert(counters)
+    # One statement: after psycopg's executemany, PostgreSQL never times out a frozen client.
+    insert = database.insert(counters).values(added)
     total = {"value": counters.c.value + insert.excluded.value}
     upsert = insert.on_conflict_do_update(index_elements=["name", "label"], set_=total)
-    connection.execute(upsert, [dict(zip(counters.c.keys(), each, strict=True)) for each in added])
+    connection.execute(upsert)
 
 
 def counted(database: Database) -> dict[str, dict[str, float]]:

@@ -128,7 +128,7 @@ def request_of(row: Any) -> JobRequest:
     return _REQUEST.validate_python(row.request)
 
 
-def job_of(row: Any, why_waiting: Callable[[str], str | None] = lambda device: None) -> Job:
-    waiting = why_waiting(row.request["device"]) if row.status in UNFINISHED else None
+def job_of(row: Any, why_waiting: Callable[[Any], str | None] = lambda row: None) -> Job:
+    waiting = why_waiting(row) if row.status in UNFINISHED else None
     derived = {"progress": Progress(row.done, row.total), "waiting": waiting}
     return _JOB.validate_python({**row._mapping, **derived})

@@ -3,6 +3,7 @@
 import os
 import socket
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -19,6 +20,9 @@ from imgmean_workers.turn_store import turns_under_way
 
 HEARTBEAT_SECONDS, DEAD_AFTER_SECONDS = 2, 15
 
+_NO_WORKER = "No worker is alive.\nStart one: imgmean worker"
+_NO_GPU = "No live worker has a GPU.\nStart one: imgmean worker --device cuda"
+_BUSY = "It waits for a worker.\nOf the long jobs, the one with the least work left goes first."
 _WORKER = TypeAdapter(LiveWorker)
 
 
@@ -59,13 +63,17 @@ class Roster:
             for row in self.alive()
         ]
 
-    def why_waiting(self, device: str) -> str | None:
-        """Why no worker can take a job for this device, if none can."""
-        if self.able_to(device):
-            return None
-        if device == "cuda":
-            return "No live worker has a GPU.\nStart one: imgmean worker --device cuda"
-        return "No worker is alive.\nStart one: imgmean worker"
+    def explaining_waits(self) -> Callable[[Any], str | None]:
+        """What says why an unfinished job's row is not being worked on. It asks only once."""
+        able_to = cache(self.able_to)
+        in_hand = cache(lambda: {turn.job_id for turn in turns_under_way(self._database)})
+
+        def why_waiting(job: Any) -> str | None:
+            if not able_to(device := job.request["device"]):
+                return _NO_GPU if device == "cuda" else _NO_WORKER
+            return _BUSY if job.fingerprint and job.id not in in_hand() else None
+
+        return why_waiting
 
     def _is_recent(self) -> Any:
         return workers.c.seen_at > self._database.clock() - DEAD_AFTER_SECONDS

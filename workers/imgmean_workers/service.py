@@ -1,6 +1,5 @@
 """All that can be done with jobs, whatever the interface."""
 
-from functools import cache
 from typing import Any
 
 import sqlalchemy as sa
@@ -29,19 +28,21 @@ class JobService:
     def submit(self, request: JobRequest, idempotency_key: str | None = None) -> Job:
         """Raises at once if the paths are wrong. The same key gives the same job."""
         row = self._store.with_key(idempotency_key) if idempotency_key else None
-        job = job_of(row or self._add(request, idempotency_key), self.node.roster.why_waiting)
+        job = job_of(
+            row or self._add(request, idempotency_key), self.node.roster.explaining_waits()
+        )
         if job.request != request:
             raise KeyReusedError("This Idempotency-Key has been used for another request.")
         return job
 
     def get(self, job_id: str) -> Job:
-        return job_of(self._store.row(job_id), self.node.roster.why_waiting)
+        return job_of(self._store.row(job_id), self.node.roster.explaining_waits())
 
     def page(
         self, status: Status | None, limit: int, cursor: str | None, schedule: str | None = None
     ) -> JobPage:
         rows, next_cursor = self._store.page(status, schedule, limit, cursor)
-        why_waiting = cache(self.node.roster.why_waiting)
+        why_waiting = self.node.roster.explaining_waits()
         return JobPage([job_of(row, why_waiting) for row in rows], next_cursor)
 
     def cancel(self, job_id: str) -> Job:

@@ -84,7 +84,8 @@ class Watch:
         elif row.retry_at is not None and (row.retry_at <= now or is_untried):
             trigger = "retry"
         if not trigger:
-            stale = "The dataset has changed, and waits for the next run." if has_changed else None
+            is_stale = has_changed and is_untried
+            stale = "The dataset has changed, and waits for the next run." if is_stale else None
             return Decision(waiting=stale, uses_tick=is_due)
         if has_changed and is_untried and (wait := self._wait(row.records or 0)):
             return wait
@@ -93,7 +94,7 @@ class Watch:
     def _wait(self, records_before: int) -> Decision | None:
         assert self.sight
         records, seconds = self.sight.records, self.settle_seconds
-        reason = "The dataset has changed"
+        reason = "The dataset has changed" if records_before else "The dataset is new"
         if self.sight.problem or (records is not None and records < records_before):
             seconds *= SHRUNK_PATIENCE
             reason = f"The dataset has {records:,} records, down from {records_before:,}"

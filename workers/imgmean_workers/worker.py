@@ -12,7 +12,6 @@ from typing import Literal
 from imgmean.cache import Cache, code_version
 from imgmean.pool import Pool
 from imgmean.processes import reuse_freed_memory
-from imgmean.reducers.cuda.card import OpenGpu, open_cupy
 from imgmean_workers.database import UNAVAILABLE, cause_of
 from imgmean_workers.node import Node
 from imgmean_workers.queue import Lane
@@ -40,11 +39,10 @@ class Worker:
         cache_bytes: int,
         gpu_bytes: int,
         is_only_one: bool = False,
-        open_gpu: OpenGpu = open_cupy,
     ) -> None:
         self._node = node
         self._cache = Cache(node.state.cache, cache_bytes) if cache_bytes else None
-        self._pools = WarmPools(lambda: Pool(cores, open_gpu=open_gpu, gpu_bytes=gpu_bytes))
+        self._pools = WarmPools(lambda: Pool(cores, gpu_bytes=gpu_bytes))
         self._stopping, self._queue_closed = threading.Event(), threading.Event()
         reuse_freed_memory()  # totals are merged here
         code_version()  # of the code that is loaded, not of an upgrade that comes later

@@ -58,7 +58,7 @@ class JobWorkspace(Workspace):
 
     def take(self, missing: list[int]) -> Iterator[int]:
         seconds = self.current_plan.seconds_for(len(missing))
-        if self._only_small and seconds > _SMALL_JOB_SECONDS * self._cores:
+        if self._only_small and (self._shared_plan or seconds > _SMALL_JOB_SECONDS * self._cores):
             return
         deadline = time.monotonic() + _SLICE_SECONDS
         for taken, index in enumerate(missing):

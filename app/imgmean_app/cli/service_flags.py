@@ -1,6 +1,8 @@
 """The flags that `imgmean serve` and `imgmean worker` share, and how both end."""
 
+import os
 import signal
+import threading
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
 from contextlib import suppress
@@ -45,3 +47,7 @@ def run_until_stopped(arguments: Namespace, run: Callable[["Settings"], None]) -
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt):
         run(settings)
+    # All is handed back by now, but a thread of DBOS's may wait for a database that is gone.
+    last_resort = threading.Timer(3, os._exit, [0])
+    last_resort.daemon = True
+    last_resort.start()
