@@ -1,0 +1,152 @@
+"""A quick look at a dataset: what it is, and a few records from all over it."""
+
+import base64
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+
+from imgmean.errors import BadRecordError, EmptyDatasetError, printable
+from imgmean.options import Options
+from imgmean.records.datum import Value
+from imgmean.records.image import Image
+from imgmean.records.layouts import Layout, recognise
+from imgmean.roots import Roots
+from imgmean.sources.base import Chunk, Piece, Record, Rows, Source
+from imgmean.sources.opening import open_source
+from imgmean.tally import row_records
+
+SAMPLES = 8
+THUMBNAIL_SIDE = 128
+_WHITE = {"uint8": 255.0, "uint16": 65535.0}
+# A shard may hold nothing but labels, and must not be read to its end to learn that.
+_PIECES_A_SHARD = SAMPLES
+
+
+@dataclass(frozen=True)
+class Sample:
+    key: str
+    label: str | None
+    shape: list[int]
+    pixel_type: str
+    channel_order: str
+    thumbnail: str  # a PNG, as a data: URL
+
+
+@dataclass(frozen=True)
+class BadSample:
+    key: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Preview:
+    format: str
+    layout: str | None
+    records: int | None  # where the dataset knows
+    shape: list[int] | None  # None unless all the samples agree
+    samples: list[Sample]
+    bad_samples: list[BadSample]
+
+
+def preview(location: str, roots: Roots, options: Options, scratch: Path) -> Preview:
+    """It opens databases and decodes files, so call it in a worker."""
+    source = open_source(location, roots, options)
+    options = source.adjust(options)
+    options = replace(options, color=options.color or "native", on_error="fail")
+    snapshot = source.snapshot(scratch)
+    whole = snapshot.split(1)
+    layout = _layout(source, whole, options)
+    # Datasets are often sorted by class, so the first records alone would all look alike. They
+    # only fill up where there are too few shards.
+    shares = [(shard, 1) for shard in snapshot.split(SAMPLES)] + [(each, SAMPLES) for each in whole]
+    found: dict[str, Sample | BadSample] = {}
+    for shard, share in shares:
+        with closing(source.read(shard)) as pieces:
+            for record in islice(_records(islice(pieces, _PIECES_A_SHARD), layout), share):
+                if record.key not in found and len(found) < SAMPLES:
+                    found[record.key] = _sample(record, source, options)
+    samples = [each for each in found.values() if isinstance(each, Sample)]
+    bad_samples = [each for each in found.values() if isinstance(each, BadSample)]
+    if not found:
+        raise EmptyDatasetError(
+            f"{source.name}: the dataset is empty.\n"
+            "Check that the step that fills it has succeeded."
+        )
+    shapes = {tuple(sample.shape) for sample in samples}
+    shape = list(shapes.pop()) if len(shapes) == 1 else None
+    layout_name = layout.name if layout else None
+    return Preview(source.format, layout_name, snapshot.records, shape, samples, bad_samples)
+
+
+def _layout(source: Source[Any], whole: list[Any], options: Options) -> Layout | None:
+    def items(pieces: Iterable[Piece]) -> Iterator[tuple[bytes, Value]]:
+        for piece in pieces:
+            if not isinstance(piece, Chunk):
+                return
+            yield from zip(piece.keys(), piece.values, strict=True)
+
+    for shard in whole:
+        with closing(source.read(shard)) as pieces:
+            if found := recognise(source.name, items(pieces), options):
+                return found[0]
+    return None
+
+
+def _records(pieces: Iterable[Piece], layout: Layout | None) -> Iterator[Record]:
+    for piece in pieces:
+        if isinstance(piece, Record):
+            yield piece
+        elif isinstance(piece, Rows):
+            yield from row_records(piece)
+        elif layout:
+            for key, value in zip(piece.keys(), piece.values, strict=True):
+                if key.startswith(layout.image_keys):
+                    yield Record(printable(key), partial(layout.decode, value))
+
+
+def _sample(record: Record, source: Source[Any], options: Options) -> Sample | BadSample:
+    try:
+        image = record.decode(options)
+    except BadRecordError as error:
+        return BadSample(record.key, printable(str(error)))
+    channels = len(image.pixels)
+    colors = source.decoded_order if image.encoded else options.channel_order
+    if channels in (3, 4) and colors:
+        order = colors + "a" * (channels == 4)
+    else:
+        order = "gray" if channels == 1 else "unknown"
+    png = _thumbnail(image, order, options.value_max or _WHITE.get(image.pixel_type))
+    return Sample(
+        key=record.key,
+        label=None if image.label is None else str(image.label),
+        shape=list(image.pixels.shape),
+        pixel_type=image.pixel_type,
+        channel_order=order,
+        thumbnail=f"data:image/png;base64,{base64.b64encode(png).decode()}",
+    )
+
+
+def _thumbnail(image: Image, order: str, value_max: float | None) -> bytes:
+    """As mean.png shows a mean, but never transparent: a fourth channel may be depth."""
+    channels, height, width = image.pixels.shape
+    step = max(1, max(height, width) // (4 * THUMBNAIL_SIDE))
+    planes = image.pixels[:, ::step, ::step]
+    if channels in (3, 4):
+        planes = planes[2::-1] if order.startswith("rgb") else planes[:3]
+    else:
+        planes = planes.mean(axis=0, keepdims=True, dtype=np.float64)
+    picture = np.ascontiguousarray(planes.transpose(1, 2, 0), np.float64)
+    black, white = (0, value_max) if value_max else (picture.min(), picture.max())
+    levels = (picture.clip(black, white) - black) / ((white - black) or 1) * 255
+    small = np.rint(levels).astype(np.uint8)
+    if (scale := THUMBNAIL_SIDE / max(height, width)) < 1:
+        size = max(1, round(width * scale)), max(1, round(height * scale))
+        small = cv2.resize(small, size, interpolation=cv2.INTER_AREA)
+    return cv2.imencode(".png", small)[1].tobytes()
