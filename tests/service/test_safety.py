@@ -20,7 +20,15 @@ def test_it_listens_on_loopback_only(service):
 
 
 @pytest.mark.parametrize(
-    "path", ["/v1/jobs", "/v1/jobs/x/files/mean.npy", "/openapi.json", "/nothing"]
+    "path",
+    [
+        "/v1/jobs",
+        "/v1/jobs/x/files/mean.npy",
+        "/v1/folders",
+        "/v1/preview?source=slow",
+        "/openapi.json",
+        "/nothing",
+    ],
 )
 @pytest.mark.parametrize("header", [b"", b"Bearer", b"Bearer wrong", b"Bearer \xe9", b"Basic abc"])
 def test_calls_need_the_token(service, path, header):
@@ -29,9 +37,20 @@ def test_calls_need_the_token(service, path, header):
     assert answer.headers["www-authenticate"] == "Bearer"
 
 
-@pytest.mark.parametrize("path", ["/", "/healthz", "/readyz"])
-def test_probes_need_no_token(service, path):
+@pytest.mark.parametrize("path", ["/", "/docs", "/static/main.js", "/healthz", "/readyz"])
+def test_probes_and_the_page_need_no_token(service, path):
     assert httpx.get(service.base_url.join(path)).status_code == 200
+
+
+@pytest.mark.parametrize("name", ["..%2Froutes.py", "..%2Fv1%2Fjobs", "%2Fetc%2Fhostname", "views"])
+def test_only_the_pages_own_files_are_served(service, name):
+    assert_problem(httpx.get(service.base_url.join(f"/static/{name}")), 404, "not_found")
+
+
+@pytest.mark.parametrize("path", ["/", "/docs"])
+def test_the_page_may_load_nothing_foreign_and_be_in_no_frame(service, path):
+    policy = service.get(path).headers["content-security-policy"].split("; ")
+    assert {"default-src 'none'", "script-src 'self'", "frame-ancestors 'none'"} <= set(policy)
 
 
 def test_the_state_is_private_and_the_token_in_no_log(service):

@@ -12,7 +12,9 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from imgmean_app.api.problems import problem
 
 MAX_BODY_BYTES = 64 * 1024
-_OPEN_PATHS = ("/", "/healthz", "/readyz")
+# The probes, and the page's own files: they hold no data.
+_OPEN_PATHS = ("/", "/docs", "/healthz", "/readyz")
+_OPEN_FOLDER = "/static/"
 
 
 class Guard:
@@ -27,7 +29,7 @@ class Guard:
             refusal = (
                 self._foreign_host(headers)
                 or _foreign_page(headers)
-                or (None if scope["path"] in _OPEN_PATHS else self._wrong_token(headers))
+                or (None if _is_open(scope["path"]) else self._wrong_token(headers))
                 or _unfit_body(headers)
             )
         await (refusal or self._app)(scope, receive, send)
@@ -54,6 +56,10 @@ class Guard:
         response = problem(401, "unauthorized", detail)
         response.headers["WWW-Authenticate"] = "Bearer"
         return response
+
+
+def _is_open(path: str) -> bool:
+    return path in _OPEN_PATHS or path.startswith(_OPEN_FOLDER)
 
 
 def _foreign_page(headers: Headers) -> Response | None:

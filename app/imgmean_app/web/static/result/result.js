@@ -1,0 +1,125 @@
+// All that a job has found.
+
+import { fetchFile } from "../core/api.js";
+import { h, patch } from "../core/dom.js";
+import { channelName, count, counted, decimal, duration } from "../core/format.js";
+import { orderText, shapeText } from "../core/format.js";
+import { button, card, facts, note, problem, scroller, snippet, table } from "../core/parts.js";
+import { meanImageCard } from "./mean-image.js";
+import { isColor } from "./planes.js";
+
+const MEAN_FILES = ["mean.binaryproto", "mean.npy", "mean.png"];
+const FRAMEWORKS = { caffe: "Caffe", mmengine: "MMEngine", opencv: "OpenCV" };
+const MAX_ROWS = 1000;
+
+function summary(report) {
+  const about = {
+    Images: count(report.count),
+    Skipped: report.skipped > 0 && count(report.skipped),
+    Shape: report.shape ? shapeText(report.shape) : "Varies",
+    Pixels: report.pixel_type,
+    Order: orderText(report.channel_order),
+    Time: duration(report.seconds),
+  };
+  const notes = [
+    ...report.notes,
+    report.gray_as_color && `${counted(report.gray_as_color, "grey image")} counted as colour.`,
+    report.alpha_dropped && `Alpha was dropped from ${counted(report.alpha_dropped, "image")}.`,
+    report.passed_over && `Passed over as no images: ${count(report.passed_over)}.`,
+  ];
+  return h("div.card", facts(about, "tiles"), notes.filter(Boolean).map((text) => note(text)));
+}
+
+/** A table that scrolls if it is long, and is cut if it is very long. */
+function longTable(title, kind, columns, rows) {
+  const shown = table(kind, columns, rows.slice(0, MAX_ROWS).map((cells) => ({ cells })));
+  return [
+    rows.length > 8 ? scroller(title, shown) : shown,
+    rows.length > MAX_ROWS && h("p.hint", `report.json has all ${count(rows.length)}.`),
+  ];
+}
+
+function channels({ channel_mean: means, channel_std: stds, channel_order: order }) {
+  const rows = means.map((mean, at) => [channelName(order, at), decimal(mean), decimal(stds[at])]);
+  return card("Channels", longTable("Channels", "numbers", ["Channel", "Mean", "Std"], rows));
+}
+
+function downloads({ id, result }, signal) {
+  const notices = h("div");
+  // A plain link would not carry the token.
+  const save = (name) => async () => {
+    try {
+      const href = URL.createObjectURL(await fetchFile(`v1/jobs/${id}/files/${name}`, signal));
+      h("a", { href, download: name }).click();
+      setTimeout(() => URL.revokeObjectURL(href), 60_000);
+      patch(notices);
+    } catch (error) {
+      patch(notices, problem(error));
+    }
+  };
+  const names = [...(result.shape ? MEAN_FILES : []), "report.json"];
+  const buttons = names.map((name) => button(name, save(name), { "aria-label": `Download ${name}` }));
+  return card("Download", h("div.actions.downloads", buttons), notices);
+}
+
+function frameworks({ presets, channel_order: order, channel_mean: means, value_max: white }) {
+  const entry = ([name, { order, range, snippet: text }]) => {
+    const title = FRAMEWORKS[name] ?? name;
+    const convention = `${order === "unknown" ? "stored order" : orderText(order)}, ${range}`;
+    return h("div", h("h3", title, " ", h("span.muted", convention)), snippet(title, text));
+  };
+  const missing = [
+    order === "unknown" && isColor(means.length) && "the channel order",
+    !white && "the value of white",
+  ].filter(Boolean);
+  return card(
+    "For your framework",
+    Object.entries(presets).map(entry),
+    missing.length > 0 &&
+      note(`For torchvision and others, run it again and declare ${missing.join(" and ")}.`),
+  );
+}
+
+function counts(title, columns, amounts, describe = (name) => name) {
+  const entries = Object.entries(amounts);
+  if (!entries.length) return null;
+  const max = Math.max(...Object.values(amounts));
+  const bar = (value) => h("progress", { value, max, "aria-hidden": "true" });
+  const rows = entries.map(([name, amount]) => [describe(name), bar(amount), count(amount)]);
+  return card(
+    [title, " ", h("span.muted", count(entries.length))],
+    longTable(title, "counts", [columns[0], h("span.unseen", "Share"), columns[1]], rows),
+  );
+}
+
+function skippedRecords({ skipped, skipped_records: records }) {
+  if (!skipped) return null;
+  const rows = records.map(({ key, reason }) => [h("code", key), reason]);
+  return card(
+    ["Skipped records ", h("span.muted", count(skipped))],
+    longTable("Skipped records", "skipped", ["Record", "Reason"], rows),
+    skipped > records.length && h("p.hint", `These are the first ${records.length}.`),
+  );
+}
+
+/** The mean image beside its numbers and files. */
+export function resultOverview(job, signal) {
+  const beside = [summary(job.result), channels(job.result), downloads(job, signal)];
+  return h("div.overview", meanImageCard(job, signal), h("div.stack", beside));
+}
+
+export function resultCards(job, signal) {
+  const report = job.result;
+  const tallies = [
+    counts("Labels", ["Label", "Images"], report.labels),
+    counts("Shapes", ["Shape", "Images"], report.shapes, (name) => shapeText(name.split("x"))),
+    counts("Boxes", ["Label", "Boxes"], report.boxes),
+  ];
+  const cards = [
+    resultOverview(job, signal),
+    skippedRecords(report),
+    frameworks(report),
+    h("div.tallies", tallies),
+  ];
+  return cards.filter(Boolean);
+}

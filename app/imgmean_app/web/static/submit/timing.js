@@ -1,0 +1,65 @@
+// The form's fields for when a schedule runs, and the words for what they say.
+
+import { h } from "../core/dom.js";
+import { checkbox, field, select, textInput } from "../core/parts.js";
+
+const CRONS = new Map([
+  ["0 * * * *", "Every hour"],
+  ["0 2 * * *", "Every day at 02:00"],
+  ["0 2 * * 1", "Every Monday at 02:00"],
+]);
+
+export function timingFields() {
+  const zone = Intl.DateTimeFormat().resolvedOptions().timeZone ?? "UTC";
+  const settle = textInput("settle_seconds", { type: "number", min: 0, value: 60, required: true });
+  return h(
+    "div.timing",
+    checkbox("on_change", "When the dataset changes", true),
+    h(
+      "div.fields",
+      field("Quiet time", settle, "Seconds without a write before it runs."),
+      field("At fixed times", select("repeat", [["", "Never"], ...CRONS, ["custom", "Custom…"]])),
+      field(
+        "Cron expression",
+        textInput("cron", { placeholder: "30 4 * * 1-5", required: true }),
+        "Minute, hour, day, month, weekday.",
+      ),
+      field("Time zone", textInput("timezone", { value: zone, required: true })),
+    ),
+  );
+}
+
+/** Shows only the fields that count. The others are disabled, or they would be validated. */
+export function arrangeTiming(form) {
+  const { on_change: onChange, repeat, mode } = form.elements;
+  const isScheduled = mode.value === "schedule";
+  form.querySelector(".timing").hidden = !isScheduled;
+  const needed = {
+    settle_seconds: onChange.checked,
+    cron: repeat.value === "custom",
+    timezone: repeat.value !== "",
+  };
+  for (const [name, isNeeded] of Object.entries(needed)) {
+    form.elements[name].disabled = !(isScheduled && isNeeded);
+    form.elements[name].closest(".field").hidden = !isNeeded;
+  }
+  const neverRuns = isScheduled && !onChange.checked && !repeat.value;
+  repeat.setCustomValidity(neverRuns ? "Choose a time, or run when the dataset changes." : "");
+}
+
+export function readTiming({ elements }) {
+  const { on_change: onChange, settle_seconds: settle, repeat, cron, timezone } = elements;
+  return {
+    ...(onChange.checked && { on_change: true, settle_seconds: Number(settle.value) }),
+    ...(repeat.value && {
+      cron: repeat.value === "custom" ? cron.value.trim() : repeat.value,
+      timezone: timezone.value.trim(),
+    }),
+  };
+}
+
+export function timingText({ cron, timezone, on_change: onChange }) {
+  const times = cron && `${CRONS.get(cron) ?? `Cron ${cron}`} (${timezone})`;
+  if (!times) return "When it changes";
+  return onChange ? `${times}, and when it changes` : times;
+}

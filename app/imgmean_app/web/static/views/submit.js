@@ -1,0 +1,102 @@
+// The form that starts a job or a schedule. With ?job=ID it starts from that job's request.
+
+import { call } from "../core/api.js";
+import { h, patch } from "../core/dom.js";
+import { button, card, field, heading, problem, segments, textInput } from "../core/parts.js";
+import { fillOptions, optionFields, readOptions, revealOptions } from "../submit/options.js";
+import { pickDataset } from "../submit/picker.js";
+import { previewPanel } from "../submit/preview.js";
+import { arrangeTiming, readTiming, timingFields } from "../submit/timing.js";
+
+const TYPING_PAUSE_MS = 400;
+const MODES = [
+  ["now", "Once, now"],
+  ["schedule", "On a schedule"],
+];
+let draft = {}; // what was typed outlasts a look at another view
+
+export function submitView(main, { query, signal }) {
+  const source = textInput("source", { required: true, placeholder: "imagenet/train_lmdb" });
+  const sourceField = field("Path", source, "On the server.");
+  const [notices, run] = [h("div"), h("button.primary")];
+  const preview = previewPanel(signal, ({ message }) => revealOptions(form, message));
+  const form = h(
+    "form.submit",
+    { onsubmit, oninput },
+    card("Dataset", h("div.source", sourceField, button("Browse…", browse))),
+    card("Preview", preview.element),
+    card("Options", optionFields()),
+    card("Run", segments("mode", "When", MODES), timingFields(), notices, run),
+  );
+  const isScheduled = () => form.elements.mode.value === "schedule";
+  const request = () => ({ source: source.value, ...readOptions(form) });
+  let [typing, isSending] = [null, false];
+  signal.addEventListener("abort", () => clearTimeout(typing));
+
+  function fail(error) {
+    if (signal.aborted) return;
+    patch(notices, problem(error));
+    revealOptions(form, error.message);
+  }
+
+  function update(delay = 0) {
+    arrangeTiming(form);
+    run.textContent = isScheduled() ? "Create schedule" : "Compute mean";
+    draft = request();
+    clearTimeout(typing);
+    typing = setTimeout(() => preview.update(request()), delay);
+  }
+
+  function oninput(event) {
+    patch(notices);
+    update(event instanceof InputEvent ? TYPING_PAUSE_MS : 0);
+  }
+
+  async function browse() {
+    source.value = (await pickDataset(source.value, signal).catch(fail)) || source.value;
+    if (!signal.aborted) update();
+  }
+
+  async function onsubmit(event) {
+    event.preventDefault();
+    if (isSending) return;
+    isSending = true;
+    const [kind, timing] = isScheduled() ? ["schedules", readTiming(form)] : ["jobs", {}];
+    try {
+      const body = { ...request(), ...timing };
+      const { id } = await call(`v1/${kind}`, { method: "POST", body, signal });
+      draft = {};
+      location.hash = `#/${kind}/${id}`;
+    } catch (error) {
+      fail(error);
+      isSending = false;
+    }
+  }
+
+  function fill(given) {
+    source.value = given.source ?? "";
+    fillOptions(form, given);
+    update();
+  }
+
+  // This is also the call that finds out whether a token is needed.
+  async function showRoots() {
+    const names = (await call("v1/folders", { signal })).entries.map((root) => root.name);
+    const start = names.length > 1 ? "at the first" : "there";
+    const hint = `On the server, under ${names.join(", ")}. A relative path starts ${start}.`;
+    sourceField.querySelector(".hint").textContent = hint;
+  }
+
+  async function fillFromJob(id) {
+    const job = await call(`v1/jobs/${encodeURIComponent(id)}`, { signal });
+    const order = query.get("channel_order") ?? job.request.channel_order;
+    fill({ ...job.request, channel_order: order });
+    if (job.error) revealOptions(form, job.error.message);
+  }
+
+  main.append(heading("Compute a mean"), form);
+  if (query.get("mode") === "schedule") form.elements.mode.value = "schedule";
+  fill(query.has("job") ? {} : draft);
+  showRoots().catch(fail);
+  if (query.has("job")) fillFromJob(query.get("job")).catch(fail);
+}

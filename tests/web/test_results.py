@@ -1,0 +1,90 @@
+"""How a finished job is shown."""
+
+import numpy as np
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.databases import write_lmdb
+from tests.support.records import noise, png, raw
+from tests.web.steps import card, expect_status, fact, follow, press, rows, shown_pixels
+
+
+@pytest.fixture
+def result_of(visit, service, folder):
+    def show(*records, **options):
+        job = service.submit(write_lmdb(folder / "train", records), **options)
+        return visit(service, f"#/jobs/{job['id']}")
+
+    return show
+
+
+def flat(*values, size=(1, 1)):
+    return np.broadcast_to(np.uint8(values).reshape(-1, 1, 1), (len(values), *size))
+
+
+def test_an_unknown_order_can_be_switched_and_then_declared(result_of):
+    page = result_of(raw(flat(10, 100, 200)), raw(flat(30, 100, 208)))
+    assert rows(card(page, "Channels")) == [
+        ["Channel 0", "20", "10"],
+        ["Channel 1", "100", "0"],
+        ["Channel 2", "204", "4"],
+    ]
+    assert shown_pixels(page) == [[204, 100, 20]]
+    page.get_by_text("RGB", exact=True).click()
+    assert shown_pixels(page) == [[20, 100, 204]]
+
+    follow(page, "Declare it as RGB")
+    expect(page.get_by_label("Channel order")).to_have_value("rgb")
+    press(page, "Compute mean")
+    expect_status(page, "Succeeded")
+    assert shown_pixels(page) == [[20, 100, 204]]
+    press(page, "Copy MMEngine")
+    expect(page.get_by_role("status")).to_have_text("Copied")
+    assert page.evaluate("navigator.clipboard.readText()") == "mean=[20, 100, 204], std=[10, 0, 4]"
+
+
+def test_the_contrast_of_a_grey_mean_can_be_stretched(result_of):
+    page = result_of(raw(np.uint8([[[100, 101, 105]]])))
+    assert shown_pixels(page) == [[100] * 3, [101] * 3, [105] * 3]
+    page.get_by_label("Stretch contrast").check()
+    assert shown_pixels(page) == [[0] * 3, [51] * 3, [255] * 3]
+
+
+def test_many_float_channels_are_shown_together_or_one_by_one(result_of):
+    image = np.zeros((6, 1, 3), np.float32)
+    image[0], image[5] = [-1, 0, 9], [1, 2, -4]
+    page = result_of(raw(image))
+    assert [red for red, *_ in shown_pixels(page)] == [0, 102, 255]
+    page.get_by_role("combobox", name="Channel").select_option("Channel 0")
+    expect(page.get_by_text("Black is -1, white is 9.")).to_be_visible()
+
+
+def test_a_very_large_mean_is_shown_from_its_picture(result_of):
+    page = result_of(png(flat(10, 100, 200, size=(1700, 1700))))
+    assert shown_pixels(page) == [[200, 100, 10]] * 9
+    expect(page.get_by_text("from mean.png")).to_be_visible()
+
+
+def test_mixed_sizes_have_only_their_report_to_download(result_of):
+    page = result_of(png(noise(3, 4, 4)), png(noise(3, 4, 4)), png(noise(3, 5, 4)))
+    expect(card(page, "Mean image")).to_contain_text("differ in size")
+    expect(card(page, "Download").get_by_role("button")).to_have_text(["report.json"])
+    assert [images for _, images in rows(card(page, "Shapes"))] == ["2", "1"]
+    follow(page, "Run again with a resize")
+    expect(card(page, "Preview")).to_contain_text("differ in size")
+    page.get_by_label("Resize").fill("2x7")
+    press(page, "Compute mean")
+    expect(fact(page, "Options")).to_have_text("resize: 2x7")
+    expect(page.get_by_role("img", name="Mean image")).to_have_attribute("width", "7")
+
+
+def test_a_narrow_window_needs_no_scrolling_sideways(visit, service, folder, images):
+    source = write_lmdb(folder / ("long" * 40), {b"k" * 300: raw(images[0]), b"x" * 300: b"?"})
+    job = service.submit(source, on_error="skip")["id"]
+    page = visit(service)
+    page.set_viewport_size({"width": 380, "height": 700})
+    views = {f"#/jobs/{job}": "canvas", "#/jobs": "table", f"#/?job={job}": "figure"}
+    for address, last_to_load in views.items():
+        page.goto(f"{service.base_url.join('/')}{address}")
+        expect(page.locator(last_to_load).first).to_be_visible()
+        assert page.evaluate("document.documentElement.scrollWidth") <= 380, address
