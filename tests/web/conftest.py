@@ -40,7 +40,9 @@ def folder(service, tmp_path):
 @pytest.fixture
 def visit(browser):
     """Opens a service's page. The test fails if that logs an error or calls another site."""
-    context = browser.new_context(permissions=["clipboard-read", "clipboard-write"])
+    context = browser.new_context(
+        locale="en-US", timezone_id="UTC", permissions=["clipboard-read", "clipboard-write"]
+    )
     origins, requested, errors = [], [], []
     context.on("request", lambda request: requested.append(request.url))
     context.on("weberror", lambda error: errors.append(str(error.error)))

@@ -53,7 +53,7 @@ def test_a_failed_job_gives_its_remedy_and_can_be_mended(visit, service, folder,
     follow(page, "Edit and run again")
     expect(page.get_by_label("Path", exact=True)).to_have_value(str(folder / "train"))
     page.get_by_label("Bad records").select_option("skip")
-    page.get_by_label("Output file", exact=True).fill(f"{folder}/mean.binaryproto")
+    page.get_by_label("Output file").fill(f"{folder}/mean.binaryproto")
     press(page, "Compute mean")
     expect_status(page, "Succeeded")
     assert [row[0] for row in rows(card(page, "Skipped records"))] == ["00000020"]

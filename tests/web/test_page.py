@@ -15,10 +15,10 @@ MARKUP = """<img src=x onerror=alert(1)>&amp; "'#?%20é"""
 
 def test_the_links_token_leaves_the_address_and_lasts_until_signing_out(visit, service):
     page = visit(service)
-    expect(page.get_by_text(f"under {service.root}")).to_be_visible()
+    expect(page.get_by_text(f"Under {service.root}")).to_be_visible()
     assert page.url == service.base_url.join("/")
     page.reload()
-    expect(page.get_by_text(f"under {service.root}")).to_be_visible()
+    expect(page.get_by_text(f"Under {service.root}")).to_be_visible()
     press(page, "Sign out")
     expect(page.get_by_text("~/.local/state/imgmean")).to_be_visible()
     assert page.evaluate("localStorage.length") == 0

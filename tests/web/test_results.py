@@ -25,15 +25,15 @@ def flat(*values, size=(1, 1)):
 def test_an_unknown_order_can_be_switched_and_then_declared(result_of):
     page = result_of(raw(flat(10, 100, 200)), raw(flat(30, 100, 208)))
     assert rows(card(page, "Channels")) == [
-        ["Channel 0", "20", "10"],
-        ["Channel 1", "100", "0"],
-        ["Channel 2", "204", "4"],
+        ["Channel 0", "20.0000", "10.0000"],
+        ["Channel 1", "100.000", "0.00000"],
+        ["Channel 2", "204.000", "4.00000"],
     ]
     assert shown_pixels(page) == [[204, 100, 20]]
     page.get_by_text("RGB", exact=True).click()
     assert shown_pixels(page) == [[20, 100, 204]]
 
-    follow(page, "Declare it as RGB")
+    follow(page, "Run again as RGB")
     expect(page.get_by_label("Channel order")).to_have_value("rgb")
     press(page, "Compute mean")
     expect_status(page, "Succeeded")

@@ -31,7 +31,8 @@ export function kindText({ format, layout }) {
   return layout ? `${name} (${layout})` : name;
 }
 
-export const orderText = (order) => ({ gray: "Grey", unknown: "Unknown" })[order] ?? order.toUpperCase();
+export const orderText = (order) =>
+  ({ gray: "Grey", unknown: "Unknown" })[order] ?? order.toUpperCase();
 
 export function channelName(order, index) {
   if (order === "gray") return "Grey";
@@ -44,9 +45,9 @@ export function bytes(size) {
 }
 
 export function duration(seconds) {
-  if (seconds < 1) return `${Math.max(1, Math.round(seconds * 1000))} ms`;
+  if (seconds < 1) return `${Math.max(1, Math.round(seconds * 1000))}\u00a0ms`;
   const [unit, size] = UNITS.find(([, size]) => seconds >= size) ?? ["s", 1];
-  return `${decimal(seconds / size, 2)} ${unit}`;
+  return `${decimal(seconds / size, 2)}\u00a0${unit}`;
 }
 
 /** "5 min ago" or "in 2 h". It changes once a minute at most, so that a list holds still. */

@@ -45,10 +45,20 @@ export function facts(pairs, kind = "rows") {
 /** Each row is `{ key, cells }`. `kind` is the table's class. */
 export function table(kind, columns, rows) {
   const row = ({ key, cells }) =>
-    h("tr", { "data-key": key }, cells.map((cell) => h("td", cell)));
+    h(
+      "tr",
+      { "data-key": key },
+      cells.map((cell) => h("td", cell)),
+    );
   return h(
     `table.${kind}`,
-    h("thead", h("tr", columns.map((name) => h("th", { scope: "col" }, name)))),
+    h(
+      "thead",
+      h(
+        "tr",
+        columns.map((name) => h("th", { scope: "col" }, name)),
+      ),
+    ),
     h("tbody", rows.map(row)),
   );
 }
@@ -80,10 +90,20 @@ export function field(label, control, hint) {
 }
 
 export const textInput = (name, attributes) =>
-  h("input", { name, autocomplete: "off", autocapitalize: "off", spellcheck: "false", ...attributes });
+  h("input", {
+    name,
+    autocomplete: "off",
+    autocapitalize: "off",
+    spellcheck: "false",
+    ...attributes,
+  });
 
 export const select = (name, choices) =>
-  h("select", { name }, choices.map(([value, label]) => h("option", { value }, label)));
+  h(
+    "select",
+    { name },
+    choices.map(([value, label]) => h("option", { value }, label)),
+  );
 
 export const checkbox = (name, label, checked = false) =>
   h("label.check", h("input", { type: "checkbox", name, checked }), label);

@@ -29,12 +29,14 @@ export function progress(job) {
   if (job.status === "queued") return h("p.muted", job.waiting ?? "Waiting for its turn.");
   const { done, total } = job.progress;
   const { rate, left } = pace(job);
+  const amountText = total
+    ? `${count(done)} of ${counted(total, "record")}`
+    : counted(done, "record");
   const words = [
-    total ? `${count(done)} of ${counted(total, "record")}` : "Opening the dataset…",
+    done || total ? amountText : "Opening the dataset…",
     rate && `${rate < 10 ? rate.toFixed(1) : count(rate)}/s`,
     left && `about ${duration(left)} left`,
   ];
-  if (done && !total) words[0] = counted(done, "record");
   const amount = done && total ? { value: done, max: total } : {};
   return h(
     "div.progress",

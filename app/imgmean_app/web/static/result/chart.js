@@ -75,6 +75,10 @@ export function driftChart(jobs, width) {
       lines.map(line),
     ),
     h("ul.legend", lines.map(key)),
-    h("p.hint", caption, latest.length > MAX_LINES && ` The first ${MAX_LINES} channels are shown.`),
+    h(
+      "p.hint",
+      caption,
+      latest.length > MAX_LINES && ` The first ${MAX_LINES} channels are shown.`,
+    ),
   ];
 }

@@ -14,7 +14,12 @@ const CRISP_UP_TO = 200; // a larger image is hardly enlarged, and uneven pixels
 function viewer({ id, result }, { planes, white, isPicture }) {
   const [channels, height, width] = result.shape;
   const isUndeclared = result.channel_order === "unknown" && isColor(channels);
-  const about = { width, height, role: "img", "aria-label": `Mean image, ${shapeText(result.shape)}` };
+  const about = {
+    width,
+    height,
+    role: "img",
+    "aria-label": `Mean image, ${shapeText(result.shape)}`,
+  };
   const canvas = h(Math.max(height, width) <= CRISP_UP_TO ? "canvas.crisp" : "canvas", about);
   const [scale, declare] = [h("p.hint"), h("a")];
   const channel = select("channel", [
@@ -40,10 +45,13 @@ function viewer({ id, result }, { planes, white, isPicture }) {
     const limits = white && !stretch.checked ? [0, white] : range(shown);
     paint(canvas, shown, limits);
     const [least, greatest] = limits.map((limit) => decimal(limit, 4));
-    const words = limits[0] < limits[1] ? `Black is ${least}, white is ${greatest}.` : `Every value is ${least}.`;
+    const words =
+      limits[0] < limits[1]
+        ? `Black is ${least}, white is ${greatest}.`
+        : `Every value is ${least}.`;
     scale.textContent = isPicture ? "Shown in 8 bits, from mean.png." : words;
     declare.href = `#/?job=${id}&channel_order=${order}`;
-    declare.textContent = `Declare it as ${order.toUpperCase()}`;
+    declare.textContent = `Run again as ${order.toUpperCase()}`;
   }
 
   draw();
@@ -52,7 +60,10 @@ function viewer({ id, result }, { planes, white, isPicture }) {
     controls.elements.length > 0 && controls,
     scale,
     isUndeclared &&
-      note("The records do not say their channel order. Switch to see which looks right. ", declare),
+      note(
+        "The records do not say their channel order. Switch to see which looks right. ",
+        declare,
+      ),
   ];
 }
 

@@ -2,13 +2,17 @@
 
 import { fetchFile } from "../core/api.js";
 import { h, patch } from "../core/dom.js";
-import { channelName, count, counted, decimal, duration } from "../core/format.js";
-import { orderText, shapeText } from "../core/format.js";
-import { button, card, facts, note, problem, scroller, snippet, table } from "../core/parts.js";
+import { channelName, count, counted, duration, orderText, shapeText } from "../core/format.js";
+import { card, facts, note, problem, scroller, snippet, table } from "../core/parts.js";
 import { meanImageCard } from "./mean-image.js";
 import { isColor } from "./planes.js";
 
-const MEAN_FILES = ["mean.binaryproto", "mean.npy", "mean.png"];
+const FILES = {
+  "mean.binaryproto": "For Caffe",
+  "mean.npy": "For NumPy",
+  "mean.png": "To look at",
+  "report.json": "All the values",
+};
 const FRAMEWORKS = { caffe: "Caffe", mmengine: "MMEngine", opencv: "OpenCV" };
 const MAX_ROWS = 1000;
 
@@ -27,21 +31,36 @@ function summary(report) {
     report.alpha_dropped && `Alpha was dropped from ${counted(report.alpha_dropped, "image")}.`,
     report.passed_over && `Passed over as no images: ${count(report.passed_over)}.`,
   ];
-  return h("div.card", facts(about, "tiles"), notes.filter(Boolean).map((text) => note(text)));
+  return h(
+    "div.card",
+    facts(about, "tiles"),
+    notes.filter(Boolean).map((text) => note(text)),
+  );
 }
 
 /** A table that scrolls if it is long, and is cut if it is very long. */
 function longTable(title, kind, columns, rows) {
-  const shown = table(kind, columns, rows.slice(0, MAX_ROWS).map((cells) => ({ cells })));
+  const shown = table(
+    kind,
+    columns,
+    rows.slice(0, MAX_ROWS).map((cells) => ({ cells })),
+  );
   return [
-    rows.length > 8 ? scroller(title, shown) : shown,
+    rows.length > 12 ? scroller(title, shown) : shown,
     rows.length > MAX_ROWS && h("p.hint", `report.json has all ${count(rows.length)}.`),
   ];
 }
 
 function channels({ channel_mean: means, channel_std: stds, channel_order: order }) {
-  const rows = means.map((mean, at) => [channelName(order, at), decimal(mean), decimal(stds[at])]);
-  return card("Channels", longTable("Channels", "numbers", ["Channel", "Mean", "Std"], rows));
+  const rows = means.map((mean, at) => [
+    channelName(order, at),
+    mean.toPrecision(6),
+    stds[at].toPrecision(6),
+  ]);
+  return card(
+    ["Channels ", rows.length > 4 && h("span.muted", rows.length)],
+    longTable("Channels", "numbers", ["Channel", "Mean", "Std"], rows),
+  );
 }
 
 function downloads({ id, result }, signal) {
@@ -57,15 +76,22 @@ function downloads({ id, result }, signal) {
       patch(notices, problem(error));
     }
   };
-  const names = [...(result.shape ? MEAN_FILES : []), "report.json"];
-  const buttons = names.map((name) => button(name, save(name), { "aria-label": `Download ${name}` }));
-  return card("Download", h("div.actions.downloads", buttons), notices);
+  const link = (name) =>
+    h(
+      "button",
+      { type: "button", onclick: save(name), "aria-label": `Download ${name}` },
+      h("code", name),
+      h("span.hint", FILES[name]),
+    );
+  const names = result.shape ? Object.keys(FILES) : ["report.json"];
+  return card("Download", h("div.downloads", names.map(link)), notices);
 }
 
 function frameworks({ presets, channel_order: order, channel_mean: means, value_max: white }) {
   const entry = ([name, { order, range, snippet: text }]) => {
     const title = FRAMEWORKS[name] ?? name;
-    const convention = `${order === "unknown" ? "stored order" : orderText(order)}, ${range}`;
+    const parts = [order === "unknown" ? "stored order" : orderText(order), range];
+    const convention = parts.join(", ").replace("stored order, as stored", "as stored");
     return h("div", h("h3", title, " ", h("span.muted", convention)), snippet(title, text));
   };
   const missing = [
@@ -112,7 +138,8 @@ export function resultCards(job, signal) {
   const report = job.result;
   const tallies = [
     counts("Labels", ["Label", "Images"], report.labels),
-    counts("Shapes", ["Shape", "Images"], report.shapes, (name) => shapeText(name.split("x"))),
+    Object.keys(report.shapes).length > 1 &&
+      counts("Shapes", ["Shape", "Images"], report.shapes, (name) => shapeText(name.split("x"))),
     counts("Boxes", ["Label", "Boxes"], report.boxes),
   ];
   const cards = [

@@ -9,7 +9,7 @@ const choice = (usual, others) => (name) => select(name, [["", usual], ...Object
 const SIZE = { pattern: String.raw`\s*\d+\s*[xX×]\s*\d+\s*`, title: "Such as 256x256" };
 // Name, label, control, hint.
 const COMMON = [
-  ["resize", "Resize", text("Keep the size", SIZE), "Height x width, as in 256x256."],
+  ["resize", "Resize", text("Keep the size", SIZE), "Height x width: 256x256."],
   [
     "channel_order",
     "Channel order",
@@ -17,20 +17,20 @@ const COMMON = [
     "Of raw colour records.",
   ],
   ["on_error", "Bad records", choice("Fail the job", { skip: "Skip and list them" }), ""],
-  ["output", "Output file", text("None"), "Also write it to this path on the server."],
+  ["output", "Output file", text("None"), "A path on the server."],
 ];
 const RARE = [
   [
     "color",
     "Colour",
     choice("Default", { native: "As stored", color: "Colour", gray: "Grey" }),
-    "How encoded images are decoded.",
+    "For encoded images.",
   ],
   [
     "value_max",
     "Value of white",
     text("From the pixel type", { type: "number", step: "any", min: 0 }),
-    "Floats need it for exports in 0–1.",
+    "Needed for floats.",
   ],
   ["key", "Array", text("data"), "In an HDF5 or .npz file."],
   [
@@ -41,17 +41,28 @@ const RARE = [
   ],
   ["phase", "Phase", choice("Train", { test: "Test" }), "Picks a net's data layer."],
   ["layer", "Layer", text("By its phase"), "Picks it by name."],
-  ["root_folder", "Root folder", text("Looked for"), "Goes before the paths in a list."],
-  ["device", "Device", choice("Automatic", { cpu: "CPU", cuda: "CUDA" }), "Where pixels are summed."],
+  ["root_folder", "Root folder", text("Looked for"), "Before the paths in a list."],
+  [
+    "device",
+    "Device",
+    choice("Automatic", { cpu: "CPU", cuda: "CUDA" }),
+    "Where pixels are summed.",
+  ],
 ];
 const NAMES = [...COMMON, ...RARE].map(([name]) => name);
-const DEFAULTS = { on_error: "fail", phase: "train", device: "auto", overwrite: false, cache: true };
+const DEFAULTS = {
+  on_error: "fail",
+  phase: "train",
+  device: "auto",
+  overwrite: false,
+  cache: true,
+};
 
 /** Error messages name options by their flags, so each field shows its own. */
 const flag = (name) => `--${name.replaceAll("_", "-")}`;
 
 function optionField([name, label, control, hint]) {
-  return field(label, control(name), [name !== "output" && h("code", flag(name)), " ", hint]);
+  return field([label, " ", name !== "output" && h("code.flag", flag(name))], control(name), hint);
 }
 
 export function optionFields() {
@@ -61,7 +72,7 @@ export function optionFields() {
       "details.more",
       h("summary", "More options"),
       h("div.fields", RARE.map(optionField)),
-      checkbox("overwrite", "Overwrite the output file, even if it is no mean file"),
+      checkbox("overwrite", "Overwrite any file at the output's path"),
       checkbox("cache", "Reuse the sums of parts that have not changed", true),
     ),
   ];

@@ -25,7 +25,11 @@ export async function pickDataset(near, signal) {
     filter,
     notices,
     entries,
-    h("div.actions", button("Cancel", () => dialog.close()), useFolder),
+    h(
+      "div.actions",
+      button("Cancel", () => dialog.close()),
+      useFolder,
+    ),
   );
   let folder;
   let asked = 0;
@@ -44,7 +48,13 @@ export async function pickDataset(near, signal) {
     const about = path ? (kind === "file" ? bytes(size) : kind) : "its name is not UTF-8";
     // The list is one stop for Tab, and arrows move within it: it may have hundreds of entries.
     const attributes = { type: "button", "data-kind": kind, disabled: !path, tabindex: -1 };
-    return h("button", { ...attributes, onclick }, h("span.name", name), " ", h("span.muted", about));
+    return h(
+      "button",
+      { ...attributes, onclick },
+      h("span.name", name),
+      " ",
+      h("span.muted", about),
+    );
   }
 
   function show(found, isFiltered) {

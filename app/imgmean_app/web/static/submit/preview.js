@@ -5,7 +5,16 @@ import { announce, h, patch } from "../core/dom.js";
 import { count, kindText, orderText, shapeText } from "../core/format.js";
 import { empty, facts, note, problem } from "../core/parts.js";
 
-const OPTIONS = ["color", "axes", "channel_order", "value_max", "root_folder", "key", "phase", "layer"];
+const OPTIONS = [
+  "color",
+  "axes",
+  "channel_order",
+  "value_max",
+  "root_folder",
+  "key",
+  "phase",
+  "layer",
+];
 
 function thumbnail({ key, label, shape, thumbnail: src }) {
   const about = [key, shapeText(shape), label != null && `label ${label}`].filter(Boolean);
@@ -23,6 +32,7 @@ function advice({ samples, bad_samples: bad }, request) {
   const isUndeclared = samples.some(
     ({ shape, channel_order: order }) => order === "unknown" && [3, 4].includes(shape[0]),
   );
+  const fault = bad.length > 0 && `Record "${bad[0].key}" ${bad[0].reason}.`;
   return [
     sizes.size > 1 &&
       !request.resize &&
@@ -32,12 +42,10 @@ function advice({ samples, bad_samples: bad }, request) {
         "These records do not say their channel order, and are shown as BGR. ",
         "Set Channel order to the one that looks right.",
       ),
-    bad.length > 0 &&
-      problem({
-        message:
-          `Record "${bad[0].key}" ${bad[0].reason}.` +
-          (request.on_error ? "" : "\nA job will fail on it, unless bad records are skipped."),
-      }),
+    fault &&
+      (request.on_error
+        ? note(`${fault} It will be skipped.`)
+        : problem({ message: `${fault}\nA job fails on it, unless it skips bad records.` })),
   ];
 }
 
@@ -71,7 +79,7 @@ export function previewPanel(signal, onProblem) {
     if (query === shownQuery) return preview && patch(element, described(preview, request));
     superseded.abort();
     const mine = (superseded = new AbortController()).signal;
-    if (!preview) patch(element, empty(query ? "Looking…" : "Pick a dataset to see what it holds."));
+    if (query && !preview) patch(element, empty("Looking…")); // else the last one stays, dimmed
     [shownQuery, preview, element.ariaBusy] = [query, null, query ? "true" : null];
     if (!query) return patch(element, empty("Pick a dataset to see what it holds."));
     try {

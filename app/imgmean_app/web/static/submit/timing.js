@@ -13,18 +13,18 @@ export function timingFields() {
   const zone = Intl.DateTimeFormat().resolvedOptions().timeZone ?? "UTC";
   const settle = textInput("settle_seconds", { type: "number", min: 0, value: 60, required: true });
   return h(
-    "div.timing",
+    "div.timing.stack",
     checkbox("on_change", "When the dataset changes", true),
+    field("Quiet time", settle, "It runs after this many seconds without a write."),
     h(
       "div.fields",
-      field("Quiet time", settle, "Seconds without a write before it runs."),
       field("At fixed times", select("repeat", [["", "Never"], ...CRONS, ["custom", "Custom…"]])),
+      field("Time zone", textInput("timezone", { value: zone, required: true })),
       field(
         "Cron expression",
         textInput("cron", { placeholder: "30 4 * * 1-5", required: true }),
         "Minute, hour, day, month, weekday.",
       ),
-      field("Time zone", textInput("timezone", { value: zone, required: true })),
     ),
   );
 }

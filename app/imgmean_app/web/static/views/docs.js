@@ -38,7 +38,8 @@ function fieldTable(fields) {
     const remarks = [
       place && `in the ${place}`,
       required && "required",
-      ![undefined, null, ""].includes(schema.default) && `default ${JSON.stringify(schema.default)}`,
+      ![undefined, null, ""].includes(schema.default) &&
+        `default ${JSON.stringify(schema.default)}`,
       schema.maximum != null && `at most ${schema.maximum}`,
     ];
     const meaning = [prose(schema.description), h("p.muted", remarks.filter(Boolean).join(", "))];
@@ -119,7 +120,12 @@ export function docsView(main, { signal }) {
     if (reference.hasChildNodes()) return;
     const { info, paths, components } = await call("openapi.json", { signal });
     const operations = Object.entries(paths).flatMap(([path, methods]) =>
-      Object.entries(methods).map(([method, about]) => ({ method, path, tags: ["other"], ...about })),
+      Object.entries(methods).map(([method, about]) => ({
+        method,
+        path,
+        tags: ["other"],
+        ...about,
+      })),
     );
     const group = (tag) =>
       card(capital(tag), h("div", operations.filter(({ tags }) => tags[0] === tag).map(operation)));

@@ -4,8 +4,19 @@ import { call, search } from "../core/api.js";
 import { h, patch } from "../core/dom.js";
 import { baseName, count, decimal, moment, signed } from "../core/format.js";
 import { BUSY_SECONDS, IDLE_SECONDS, live } from "../core/live.js";
-import { badge, button, card, facts, heading, mayDelete, note } from "../core/parts.js";
-import { pager, problem, table, when } from "../core/parts.js";
+import {
+  badge,
+  button,
+  card,
+  facts,
+  heading,
+  mayDelete,
+  note,
+  pager,
+  problem,
+  table,
+  when,
+} from "../core/parts.js";
 import { isUnfinished, progress } from "../core/progress.js";
 import { driftChart } from "../result/chart.js";
 import { resultOverview } from "../result/result.js";
@@ -28,7 +39,8 @@ function changeText({ change, published }) {
   if (published === false && !change.count) return "No change";
   const largest = change.channel_mean?.reduce((a, b) => (Math.abs(b) > Math.abs(a) ? b : a));
   const words = [
-    change.count && `${signed(count(change.count))} image${Math.abs(change.count) === 1 ? "" : "s"}`,
+    change.count &&
+      `${signed(count(change.count))} image${Math.abs(change.count) === 1 ? "" : "s"}`,
     largest != null && `mean ${signed(decimal(largest, 3))}`,
   ];
   return words.filter(Boolean).join(", ");
@@ -78,7 +90,13 @@ export function scheduleView(main, { id, query, signal }) {
   const chart = h("div.stack", h("p")); // while empty it would have no width to draw in
   const [status, actions] = [h("span"), h("div.actions")];
   const title = heading("Schedule", status, actions);
-  const history = h("div.stack", { hidden: true }, card("Channel means", chart), h("h2", "Runs"), runs);
+  const history = h(
+    "div.stack",
+    { hidden: true },
+    card("Channel means", chart),
+    h("h2", "Runs"),
+    runs,
+  );
   const path = `v1/schedules/${id}`;
   let shownJob = null;
 
@@ -121,7 +139,8 @@ export function scheduleView(main, { id, query, signal }) {
       table("list.runs", ["Run", "Status", "Details", "Change"], page.items.map(runRow)),
       pager(`#/schedules/${id}`, query, page.next_cursor),
     );
-    if (schedule.latest_job && schedule.latest_job !== shownJob) await showLatest(schedule.latest_job);
+    if (schedule.latest_job && schedule.latest_job !== shownJob)
+      await showLatest(schedule.latest_job);
     const isBusy = schedule.current_job || page.items.some(isUnfinished) || !page.items.length;
     return isBusy ? BUSY_SECONDS : IDLE_SECONDS;
   });

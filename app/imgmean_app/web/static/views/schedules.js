@@ -19,7 +19,10 @@ export function pauseButton({ id, paused }, act, name) {
   const label = paused ? "Resume" : "Pause";
   const toggle = () => call(`v1/schedules/${id}`, { method: "PATCH", body: { paused: !paused } });
   // One key for both labels keeps the focus on it.
-  return button(label, act(toggle), { "data-key": "pause", "aria-label": name && `${label} ${name}` });
+  return button(label, act(toggle), {
+    "data-key": "pause",
+    "aria-label": name && `${label} ${name}`,
+  });
 }
 
 export function schedulesView(main, { query, signal }) {

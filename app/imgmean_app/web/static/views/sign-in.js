@@ -27,7 +27,13 @@ export function signInView(main, { wasRefused, onDone, signal }) {
   main.classList.add("narrow");
   main.append(
     heading("Sign in"),
-    h("form.card", { onsubmit }, notices, field("Token", token, hint), h("button.primary", "Sign in")),
+    h(
+      "form.card",
+      { onsubmit },
+      notices,
+      field("Token", token, hint),
+      h("button.primary", "Sign in"),
+    ),
   );
   token.focus();
 }

@@ -37,6 +37,7 @@ export function submitView(main, { query, signal }) {
     if (signal.aborted) return;
     patch(notices, problem(error));
     revealOptions(form, error.message);
+    notices.scrollIntoView({ block: "nearest" }); // Enter sends the form from far above
   }
 
   function update(delay = 0) {
@@ -54,6 +55,7 @@ export function submitView(main, { query, signal }) {
 
   async function browse() {
     source.value = (await pickDataset(source.value, signal).catch(fail)) || source.value;
+    source.scrollLeft = source.scrollWidth; // a path's end says the most
     if (!signal.aborted) update();
   }
 
@@ -83,7 +85,7 @@ export function submitView(main, { query, signal }) {
   async function showRoots() {
     const names = (await call("v1/folders", { signal })).entries.map((root) => root.name);
     const start = names.length > 1 ? "at the first" : "there";
-    const hint = `On the server, under ${names.join(", ")}. A relative path starts ${start}.`;
+    const hint = `Under ${names.join(", ")}. Relative paths start ${start}.`;
     sourceField.querySelector(".hint").textContent = hint;
   }
 
