@@ -68,7 +68,7 @@ def test_a_very_large_mean_is_shown_from_its_picture(result_of):
 def test_mixed_sizes_have_only_their_report_to_download(result_of):
     page = result_of(png(noise(3, 4, 4)), png(noise(3, 4, 4)), png(noise(3, 5, 4)))
     expect(card(page, "Mean image")).to_contain_text("differ in size")
-    expect(card(page, "Download").get_by_role("button")).to_have_text(["report.json"])
+    expect(card(page, "Download").locator("button code")).to_have_text(["report.json"])
     assert [images for _, images in rows(card(page, "Shapes"))] == ["2", "1"]
     follow(page, "Run again with a resize")
     expect(card(page, "Preview")).to_contain_text("differ in size")

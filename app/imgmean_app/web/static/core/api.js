@@ -1,7 +1,7 @@
 // Calls to the service, and the token that they carry. Paths are relative, for a proxy's prefix.
 
 const TOKEN_KEY = "imgmean-token";
-let token = withStorage((storage) => storage.getItem(TOKEN_KEY));
+const storage = openStorage();
 let askForToken = () => {};
 let clockOffset = 0;
 
@@ -13,24 +13,23 @@ export class Problem extends Error {
   }
 }
 
-function withStorage(use) {
+/** Shared by all tabs. Where a browser blocks that, the token lasts until the next reload. */
+function openStorage() {
   try {
-    return use(localStorage);
+    return localStorage ?? {};
   } catch {
-    return null; // storage is blocked, so a token lasts until the next reload
+    return {};
   }
 }
 
-export const hasToken = () => Boolean(token);
+export const hasToken = () => Boolean(storage[TOKEN_KEY]);
 
-export function keepToken(given) {
-  token = given;
-  withStorage((storage) => storage.setItem(TOKEN_KEY, given));
+export function keepToken(token) {
+  storage[TOKEN_KEY] = token;
 }
 
 export function forgetToken() {
-  token = null;
-  withStorage((storage) => storage.removeItem(TOKEN_KEY));
+  delete storage[TOKEN_KEY];
 }
 
 export function onUnauthorized(ask) {
@@ -47,7 +46,7 @@ export function search(values) {
 }
 
 async function send(path, { method = "GET", body, signal } = {}) {
-  const headers = {};
+  const [headers, token] = [{}, storage[TOKEN_KEY]];
   // A header takes only ASCII, as a true token is: any other is to be refused, not to throw.
   if (token) headers.Authorization = `Bearer ${token.replace(/[^!-~]/g, "?")}`;
   if (body) headers["Content-Type"] = "application/json";
