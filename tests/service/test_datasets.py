@@ -15,10 +15,9 @@ from imgmean.errors import ImgmeanError
 from imgmean.options import Options
 from imgmean.roots import Roots
 from imgmean_app.api.datasets import Previewer
-from tests.service.test_jobs import assert_problem
 from tests.support.databases import write_leveldb, write_lmdb
 from tests.support.datasets import SOURCES, layer, write_list, write_net
-from tests.support.programs import Service, all_gone, eventually
+from tests.support.programs import Service, all_gone, assert_problem, eventually
 from tests.support.records import noise, png, raw
 
 
@@ -186,17 +185,16 @@ def is_worker(process):
 
 
 def test_the_worker_is_replaced_if_killed_and_ends_with_the_service(dataset, tmp_path):
-    with Service(tmp_path, tmp_path / "state", "--workers", "1") as service:
-        service.submit(dataset)
+    with Service(tmp_path, tmp_path / "state", "--no-worker") as service:
 
         def workers():
             return set(filter(is_worker, psutil.Process(service.process.pid).children()))
 
-        for_jobs = workers()
+        before = workers()
         preview(service, dataset)
-        [first] = workers() - for_jobs
+        [first] = workers() - before
         first.send_signal(signal.SIGKILL)
         eventually(lambda: all_gone([first]))
         assert preview(service, dataset).json()["records"] == 20
-        [second] = workers() - for_jobs
+        [second] = workers() - before
     assert all_gone([second])

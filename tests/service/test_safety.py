@@ -4,9 +4,8 @@ import httpx
 import psutil
 import pytest
 
-from tests.service.test_jobs import assert_problem
 from tests.support.databases import write_leveldb, write_lmdb
-from tests.support.programs import Service, run
+from tests.support.programs import Service, Worker, assert_problem, run
 from tests.support.records import raw
 
 
@@ -123,19 +122,17 @@ def test_a_loop_of_links_hides_no_way_out(service, folder, dataset, tmp_path):
         assert_problem(post(service, source="slow", output=output), 403, "forbidden_path")
 
 
-def test_paths_are_checked_again_when_a_job_runs(service, folder, dataset, images, tmp_path):
-    source = write_lmdb(folder / "train", map(raw, images))
-    (folder / "out").mkdir()
-    (folder / "in").symlink_to(source)
-    ahead = service.submit("slow", wait=0)
-    jobs = [
-        service.submit(folder / "in", wait=0),
-        service.submit(source, wait=0, output=f"{folder}/out/mean"),
-    ]
-    (folder / "in").unlink(), (folder / "out").rmdir()
-    (folder / "in").symlink_to(dataset), (folder / "out").symlink_to(tmp_path)
-    service.post(f"/v1/jobs/{ahead['id']}/cancel")
-    assert [service.job(job, wait=60)["error"]["code"] for job in jobs] == ["forbidden_path"] * 2
+def test_paths_are_checked_again_when_a_job_runs(dataset, images, tmp_path):
+    root, state = tmp_path / "root", tmp_path / "state"
+    (root / "out").mkdir(parents=True)
+    (root / "in").symlink_to(write_lmdb(root / "train", map(raw, images)))
+    with Service(root, state, "--no-worker") as service:
+        jobs = [service.submit("in", wait=0), service.submit("train", wait=0, output="out/mean")]
+        (root / "in").unlink(), (root / "out").rmdir()
+        (root / "in").symlink_to(dataset), (root / "out").symlink_to(tmp_path)
+        with Worker(root, state, "--workers", "1"):
+            codes = [service.job(job, wait=60)["error"]["code"] for job in jobs]
+    assert codes == ["forbidden_path"] * 2
     assert not (tmp_path / "mean").exists()
 
 
