@@ -60,7 +60,7 @@ export function driftChart(jobs, width) {
     h(
       "li",
       { "data-color": color },
-      `${name} ${decimal(means.at(-1))} `,
+      `${name}: ${decimal(means.at(-1))} `,
       h("span.muted", `(${signed(decimal(changes.at(-1), 3))})`),
     );
 

@@ -11,11 +11,16 @@ const CRONS = new Map([
 
 export function timingFields() {
   const zone = Intl.DateTimeFormat().resolvedOptions().timeZone ?? "UTC";
-  const settle = textInput("settle_seconds", { type: "number", min: 0, value: 60, required: true });
+  const settle = textInput("settle_seconds", {
+    type: "number",
+    step: "any",
+    min: 0,
+    value: 60,
+    required: true,
+  });
   return h(
     "div.timing.stack",
     checkbox("on_change", "When the dataset changes", true),
-    field("Quiet time", settle, "It runs after this many seconds without a write."),
     h(
       "div.fields",
       field("At fixed times", select("repeat", [["", "Never"], ...CRONS, ["custom", "Custom…"]])),
@@ -26,6 +31,7 @@ export function timingFields() {
         "Minute, hour, day, month, weekday.",
       ),
     ),
+    field("Quiet time", settle, "A changed dataset must first hold still for this many seconds."),
   );
 }
 
@@ -35,7 +41,7 @@ export function arrangeTiming(form) {
   const isScheduled = mode.value === "schedule";
   form.querySelector(".timing").hidden = !isScheduled;
   const needed = {
-    settle_seconds: onChange.checked,
+    settle_seconds: true,
     cron: repeat.value === "custom",
     timezone: repeat.value !== "",
   };
@@ -50,12 +56,22 @@ export function arrangeTiming(form) {
 export function readTiming({ elements }) {
   const { on_change: onChange, settle_seconds: settle, repeat, cron, timezone } = elements;
   return {
-    ...(onChange.checked && { on_change: true, settle_seconds: Number(settle.value) }),
+    on_change: onChange.checked,
+    settle_seconds: Number(settle.value),
     ...(repeat.value && {
       cron: repeat.value === "custom" ? cron.value.trim() : repeat.value,
       timezone: timezone.value.trim(),
     }),
   };
+}
+
+export function fillTiming({ elements }, request) {
+  const cron = request.cron ?? "";
+  elements.on_change.checked = request.on_change;
+  elements.settle_seconds.value = request.settle_seconds;
+  elements.repeat.value = !cron || CRONS.has(cron) ? cron : "custom";
+  elements.cron.value = cron;
+  elements.timezone.value = request.timezone;
 }
 
 export function timingText({ cron, timezone, on_change: onChange }) {

@@ -70,8 +70,9 @@ function state(schedule, jobs) {
   const about = {
     Dataset: h("code", request.source),
     Options: optionsText(request),
-    "Quiet time": request.on_change && `${count(request.settle_seconds)} s`,
+    "Quiet time": `${count(request.settle_seconds)} s`,
     "Output file": request.output && h("code", request.output),
+    "Latest files": computedAt && h("code", `/v1/schedules/${schedule.id}/files/NAME`),
   };
   return [
     error && problem(error, computedAt && h("p", "The last good mean is still the one served.")),
@@ -98,12 +99,15 @@ export function scheduleView(main, { id, query, signal }) {
     runs,
   );
   const path = `v1/schedules/${id}`;
-  let shownJob = null;
+  let [shownJob, shownRuns] = [null, []];
+
+  const drawChart = () => patch(chart, driftChart(shownRuns, chart.clientWidth));
+  addEventListener("resize", drawChart, { signal });
 
   const runNow = () => call(`${path}/run`, { method: "POST" });
 
   async function remove() {
-    const consequence = "It will not run again. An output file that it wrote stays.";
+    const consequence = "It will not run again. Its jobs and its output file stay.";
     if (!(await mayDelete("Delete this schedule?", consequence))) return;
     await call(path, { method: "DELETE" });
     leaveFor("#/schedules");
@@ -129,11 +133,13 @@ export function scheduleView(main, { id, query, signal }) {
       actions,
       button("Run now", act(runNow)),
       pauseButton(schedule, act),
+      h("a.button", { href: `#/?schedule=${id}` }, "Edit a copy"),
       button("Delete", act(remove)),
     );
     patch(top, state(schedule, page.items));
     history.hidden = !page.items.length;
-    patch(chart, driftChart(page.items, chart.clientWidth));
+    shownRuns = page.items;
+    drawChart();
     patch(
       runs,
       table("list.runs", ["Run", "Status", "Details", "Change"], page.items.map(runRow)),

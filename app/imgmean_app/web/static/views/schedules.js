@@ -1,6 +1,6 @@
 // The live list of schedules.
 
-import { call, search } from "../core/api.js";
+import { call, now, search } from "../core/api.js";
 import { h, patch } from "../core/dom.js";
 import { BUSY_SECONDS, IDLE_SECONDS, live } from "../core/live.js";
 import { badge, button, empty, heading, pager, table, when } from "../core/parts.js";
@@ -8,9 +8,11 @@ import { timingText } from "../submit/timing.js";
 
 const PAGE_SIZE = 25;
 
-export function nextRun({ paused, request, retry_at: retryAt, next_run_at: nextRunAt }) {
+export function nextRun({ paused, status, request, retry_at: retryAt, next_run_at: nextRunAt }) {
   if (paused) return "When resumed";
   const [soonest] = [retryAt, nextRunAt].filter(Boolean).sort((a, b) => new Date(a) - new Date(b));
+  if (status === "stale" && request.on_change) return "Once it holds still";
+  if (soonest && Date.parse(soonest) < now() + 2000) return "Due now";
   if (soonest) return [when(soonest), soonest === retryAt && " (a retry)"];
   return request.on_change ? "After a change" : "Never";
 }
@@ -27,7 +29,7 @@ export function pauseButton({ id, paused }, act, name) {
 
 export function schedulesView(main, { query, signal }) {
   const list = h("div.stack");
-  const create = () => h("a.button.primary", { href: "#/?mode=schedule" }, "New schedule");
+  const create = h("a.button.primary", { href: "#/?mode=schedule" }, "New schedule");
 
   function row(schedule) {
     const { id, request, error, waiting, computed_at: computedAt } = schedule;
@@ -61,5 +63,5 @@ export function schedulesView(main, { query, signal }) {
     return page.items.some((schedule) => schedule.current_job) ? BUSY_SECONDS : IDLE_SECONDS;
   });
 
-  main.append(heading("Schedules", h("div.actions", create())), notices, list);
+  main.append(heading("Schedules", h("div.actions", create)), notices, list);
 }

@@ -1,4 +1,4 @@
-// The form that starts a job or a schedule. With ?job=ID it starts from that job's request.
+// The form that starts a job or a schedule. With ?job=ID or ?schedule=ID it starts as a copy.
 
 import { call } from "../core/api.js";
 import { h, patch } from "../core/dom.js";
@@ -6,7 +6,7 @@ import { button, card, field, heading, problem, segments, textInput } from "../c
 import { fillOptions, optionFields, readOptions, revealOptions } from "../submit/options.js";
 import { pickDataset } from "../submit/picker.js";
 import { previewPanel } from "../submit/preview.js";
-import { arrangeTiming, readTiming, timingFields } from "../submit/timing.js";
+import { arrangeTiming, fillTiming, readTiming, timingFields } from "../submit/timing.js";
 
 const TYPING_PAUSE_MS = 400;
 const MODES = [
@@ -89,16 +89,18 @@ export function submitView(main, { query, signal }) {
     sourceField.querySelector(".hint").textContent = hint;
   }
 
-  async function fillFromJob(id) {
-    const job = await call(`v1/jobs/${encodeURIComponent(id)}`, { signal });
-    const order = query.get("channel_order") ?? job.request.channel_order;
-    fill({ ...job.request, channel_order: order });
-    if (job.error) revealOptions(form, job.error.message);
+  async function copyFrom(kind) {
+    const path = `v1/${kind}s/${encodeURIComponent(query.get(kind))}`;
+    const { request: copied, error } = await call(path, { signal });
+    if (kind === "schedule") fillTiming(form, copied);
+    fill({ ...copied, channel_order: query.get("channel_order") ?? copied.channel_order });
+    if (error) revealOptions(form, error.message);
   }
 
+  const original = ["job", "schedule"].find((kind) => query.has(kind));
+  if ([original, query.get("mode")].includes("schedule")) form.elements.mode.value = "schedule";
   main.append(heading("Compute a mean"), form);
-  if (query.get("mode") === "schedule") form.elements.mode.value = "schedule";
-  fill(query.has("job") ? {} : draft);
+  fill(original ? {} : draft);
   showRoots().catch(fail);
-  if (query.has("job")) fillFromJob(query.get("job")).catch(fail);
+  if (original) copyFrom(original).catch(fail);
 }
