@@ -15,16 +15,19 @@ QUIET = [
 
 
 @pytest.fixture(scope="package")
-def browser():
+def tab():
+    """One for all tests: each new one would cost a process."""
     if not (chromium := shutil.which("chromium")):
         pytest.skip("no chromium on the PATH")
     expect.set_options(timeout=30_000)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
+        browser = playwright.chromium.launch(executable_path=chromium, args=QUIET)
+        clipboard = ["clipboard-read", "clipboard-write"]
+        yield browser.new_page(locale="en-US", timezone_id="UTC", permissions=clipboard)
 
 
 @pytest.fixture(scope="package")
-def service(browser, tmp_path_factory):
+def service(tab, tmp_path_factory):
     root = tmp_path_factory.mktemp("root")
     with Service(root, root / "state", "--workers", "1") as running:
         yield running
@@ -38,14 +41,9 @@ def folder(service, tmp_path):
 
 
 @pytest.fixture
-def visit(browser):
+def visit(tab):
     """Opens a service's page. The test fails if that logs an error or calls another site."""
-    context = browser.new_context(
-        locale="en-US", timezone_id="UTC", permissions=["clipboard-read", "clipboard-write"]
-    )
     origins, requested, errors = [], [], []
-    context.on("request", lambda request: requested.append(request.url))
-    context.on("weberror", lambda error: errors.append(str(error.error)))
 
     def on_console(message):
         # Chromium logs every refusal by the API, though the page expects and shows it.
@@ -55,21 +53,26 @@ def visit(browser):
         if message.type == "error" and not is_refusal:
             errors.append(message.text)
 
-    context.on("console", on_console)
-
     def open_page(service, address="", signed_in=True):
         origins.append(origin := str(service.base_url.join("/")))
-        page = context.new_page()
         if signed_in:
-            page.goto(f"{origin}#token={(service.state / 'token').read_text().strip()}")
+            tab.goto(f"{origin}#token={(service.state / 'token').read_text().strip()}")
         if address or not signed_in:
-            page.goto(origin + address)
-        return page
+            tab.goto(origin + address)
+        return tab
 
+    listeners = {
+        "console": on_console,
+        "pageerror": lambda error: errors.append(str(error)),
+        "request": lambda request: requested.append(request.url.removeprefix("blob:")),
+    }
+    for event, listener in listeners.items():
+        tab.on(event, listener)
+    tab.set_viewport_size({"width": 1200, "height": 800})
     yield open_page
-    cookies = context.cookies()
-    context.close()
-    assert (errors, cookies) == ([], [])
-    assert [
-        url for url in requested if not url.removeprefix("blob:").startswith(tuple(origins))
-    ] == []
+    tab.evaluate("localStorage.clear()")
+    tab.goto("about:blank")
+    for event, listener in listeners.items():
+        tab.remove_listener(event, listener)
+    foreign = [url for url in requested if not url.startswith(tuple(origins))]
+    assert (errors, foreign, tab.context.cookies()) == ([], [], [])

@@ -1,5 +1,6 @@
 """From an empty service to a file, by mouse and by keyboard."""
 
+import re
 import shutil
 
 from playwright.sync_api import expect
@@ -100,21 +101,19 @@ def test_the_keyboard_alone_will_do(visit, service, folder, images):
     assert started.value.path().read_bytes() == mean_file(images)
 
 
-def test_a_running_job_is_followed_and_cancelled(visit, service, folder, slow_dataset):
+def test_a_running_job_is_followed_and_cancelled(visit, service, folder, slow_dataset, images):
     source = str(shutil.copytree(slow_dataset, folder / "slow"))
-    page = visit(service, "#/jobs")
     job = service.submit(source, wait=0, cache=False)
+    page = visit(service, "#/jobs")
     link = page.get_by_role("link", name=source)
-    cancel = page.get_by_role("button", name=f"Cancel {source}")
-    cancel.focus()
+    row = page.locator("tr", has=link)
+    row.get_by_role("button", name="Cancel").focus()
     link.evaluate("it => getSelection().selectAllChildren(it)")
-    newer = service.submit(f"{folder.name}/slow", wait=0, cache=False)
-    expect(page.locator("tbody a").first).to_have_text(f"{folder.name}/slow")
-    expect(page.get_by_text("of 3,000 records").first).to_contain_text("left")
-    expect(cancel).to_be_focused()
+    service.submit(write_lmdb(folder / "newer", map(raw, images)), wait=0)
+    expect(page.locator("tbody a").first).to_have_text(f"{folder}/newer")
+    expect(row).to_contain_text(re.compile(r"of 3,000 records · [\d.,]+/s · about .+ left"))
     assert page.evaluate("getSelection().toString()") == source
 
-    service.post(f"/v1/jobs/{newer['id']}/cancel")
-    page.keyboard.press("Enter")
-    expect(page.locator("tr", has=link)).to_contain_text("Cancelled")
+    page.keyboard.press("Enter")  # on the button, which has kept the focus
+    expect(row).to_contain_text("Cancelled")
     assert service.job(job)["status"] == "cancelled"

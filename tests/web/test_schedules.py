@@ -67,7 +67,6 @@ def test_a_copy_of_a_schedule_keeps_all_but_what_was_edited(visit, service, fold
     page.get_by_label("When the dataset changes").check()
     press(page, "Create schedule")
     expect(fact(page, "Runs")).to_have_text("Cron 5 4 29 2 * (Asia/Tokyo), and when it changes")
-    page.close()
     copy = service.get("/v1/schedules").json()["items"][0]
     for each in (first, copy):
         service.delete(f"/v1/schedules/{each['id']}")
