@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 
 from imgmean import __version__
-from imgmean_app.cli import check, compute, convert, serve, show, worker
+from imgmean_app.cli import check, compute, convert, jobs, schedule, serve, show, submit, worker
 from imgmean_app.cli.process import run_command
 
 _COMMANDS = {
@@ -14,6 +14,9 @@ _COMMANDS = {
     "check": check,
     "serve": serve,
     "worker": worker,
+    "submit": submit,
+    "jobs": jobs,
+    "schedule": schedule,
 }
 
 
@@ -25,7 +28,7 @@ class _CommandParser(ArgumentParser):
     def parse_known_args(  # type: ignore[override]
         self, args: Sequence[str] | None = None, namespace: Namespace | None = None
     ) -> tuple[Namespace, list[str]]:
-        if self._is_parsing:
+        if self._is_parsing or self._subparsers:  # of a command with actions, each does it itself
             return super().parse_known_args(args, namespace or Namespace())
         self._is_parsing = True
         try:

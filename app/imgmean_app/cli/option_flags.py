@@ -19,7 +19,7 @@ def add_option_flags(parser: ArgumentParser) -> None:
     for option in fields(Options):
         flag, description = f"--{option.name.replace('_', '-')}", option.metadata["description"]
         if option.type is bool:
-            parser.add_argument(flag, action="store_true", help=description)
+            parser.add_argument(flag, action="store_true", default=False, help=description)
             continue
         if option.default:
             description += f" (default: {option.default})"

@@ -4,16 +4,26 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+# Records done, their total, a word before the bar, and a line that stays, on a terminal or not.
+ShowProgress = Callable[[int, int | None, str, str | None], None]
+
 
 @contextmanager
 def progress_bar() -> Iterator[Callable[[int, int | None], None]]:
+    with labelled_progress_bar() as show:
+        yield lambda done, total: show(done, total, "", None)
+
+
+@contextmanager
+def labelled_progress_bar() -> Iterator[ShowProgress]:
     if not sys.stderr.isatty():
-        yield lambda done, total: None
+        yield _show_only_notes
         return
     from rich import progress
     from rich.console import Console
 
     columns = (
+        progress.TextColumn("{task.description}", markup=False),
         progress.BarColumn(),
         progress.TaskProgressColumn(),
         "{task.completed:,} records",
@@ -29,4 +39,15 @@ def progress_bar() -> Iterator[Callable[[int, int | None], None]]:
         redirect_stderr=False,
     ) as bar:
         task = bar.add_task("", total=None)
-        yield lambda done, total: bar.update(task, completed=done, total=total, refresh=True)
+
+        def show(done: int, total: int | None, label: str, note: str | None) -> None:
+            if note:
+                bar.console.print(note, markup=False, highlight=False, emoji=False)
+            bar.update(task, completed=done, total=total, description=label, refresh=True)
+
+        yield show
+
+
+def _show_only_notes(done: int, total: int | None, label: str, note: str | None) -> None:
+    if note:
+        print(note, file=sys.stderr)

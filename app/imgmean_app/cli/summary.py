@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from imgmean.errors import printable
+
 if TYPE_CHECKING:
     from imgmean.outputs.mean_files import MeanFile
     from imgmean.report import Report
@@ -47,9 +49,9 @@ def summary(source: str, report: "Report", outputs: Sequence[str]) -> str:
     rows += [("wrote", output) for output in outputs]
     heading = (
         f"{source}: {report.count:,} image{'s' * (report.count != 1)}, {shape}, "
-        f"{report.pixel_type}, in {report.seconds:.2f} s on {report.device}\n"
+        f"{report.pixel_type}, in {report.seconds:.2f} s on {report.device}"
     )
-    return heading + _table(rows)
+    return f"{printable(heading)}\n{table(rows)}"
 
 
 def mean_file_summary(name: str, file: "MeanFile") -> str:
@@ -58,11 +60,11 @@ def mean_file_summary(name: str, file: "MeanFile") -> str:
         ("mean", f"{_numbers(file.channel_mean)} (in stored order)"),
         ("range", f"{file.mean.min():.6g} to {file.mean.max():.6g}"),
     ]
-    return f"{name}: {'x'.join(map(str, file.mean.shape))}\n{_table(rows)}"
+    return f"{name}: {'x'.join(map(str, file.mean.shape))}\n{table(rows)}"
 
 
-def _table(rows: list[tuple[str, str]]) -> str:
-    return "".join(f"  {name:<12} {text}\n" for name, text in rows)
+def table(rows: list[tuple[str, str]]) -> str:
+    return "".join(f"  {name:<12} {printable(text)}\n" for name, text in rows)
 
 
 def _counts(counts: dict[str, int]) -> str:

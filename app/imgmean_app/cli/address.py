@@ -1,0 +1,83 @@
+"""Where the service is, and which token it may be sent."""
+
+import ipaddress
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import httpx
+import platformdirs
+
+from imgmean.errors import InvalidOptionError
+
+DEFAULT_URL = "http://127.0.0.1:8000"
+
+
+@dataclass(frozen=True)
+class Address:
+    url: str
+    token: str | None = field(repr=False)
+    is_local: bool  # then no proxy may see its calls
+
+
+def state_folder(given: str | None) -> Path:
+    return Path(given or os.environ.get("IMGMEAN_STATE") or platformdirs.user_state_path("imgmean"))
+
+
+def find_service(url: str | None, state: Path) -> Address:
+    """It only reads the state folder, whose token goes to no service but that folder's own."""
+    given, own = url or os.environ.get("IMGMEAN_URL"), _line(state / "url")
+    if given:
+        target = _parse(given, "--url" if url else "IMGMEAN_URL")
+    else:
+        target = _parse(own or DEFAULT_URL, str(state / "url"))
+    token, origin = os.environ.get("IMGMEAN_TOKEN"), "IMGMEAN_TOKEN"
+    if is_own := own in _spellings(target):
+        # Not by name: "localhost" may lead to ::1, where someone else can have the same port.
+        target = httpx.URL(own)
+        if not token:
+            # The header is always the last service's; `token` is stale if IMGMEAN_TOKEN gave it.
+            token = _line(state / "auth-header").rpartition(" ")[2] or _line(state / "token")
+            origin = f"The token in {state}"
+    if token and not all("!" <= char <= "~" for char in token):
+        raise InvalidOptionError(f"{origin} must be printable ASCII, without spaces.")
+    return Address(_text(target), token or None, is_own or _is_loopback(target.host))
+
+
+def _parse(text: str, origin: str) -> httpx.URL:
+    """The link that the service prints ends in its token, so that part is dropped, unshown."""
+    try:
+        url = httpx.URL(text if "://" in text else f"http://{text}")
+        is_valid = url.scheme in ("http", "https") and url.host and 0 < (url.port or 1) < 65536
+    except (httpx.InvalidURL, ValueError):
+        is_valid = False
+    if not is_valid:
+        raise InvalidOptionError(f"{origin} must be an address such as {DEFAULT_URL}.")
+    if url.userinfo:
+        raise InvalidOptionError(f"{origin} must hold no password. Set IMGMEAN_TOKEN instead.")
+    return url.copy_with(query=None, fragment=None)
+
+
+def _spellings(url: httpx.URL) -> list[str]:
+    hosts = ("127.0.0.1", "::1") if url.host == "localhost" else (url.host,)
+    names = [_text(url.copy_with(host=host)) for host in hosts]
+    return names + [f"{name}:80" for name in names if url.port is None]
+
+
+def _text(url: httpx.URL) -> str:
+    return str(url).rstrip("/")
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        address = ipaddress.ip_address(host)
+    except ValueError:
+        return host.rstrip(".").rpartition(".")[2] == "localhost"
+    return address.is_loopback or address.is_unspecified
+
+
+def _line(file: Path) -> str:
+    try:
+        return file.read_text(errors="replace").strip()
+    except OSError:  # no service has run here, or it is another user's
+        return ""

@@ -1,0 +1,175 @@
+"""Calls to a running service. Whatever goes wrong with one becomes an error of ours here."""
+
+import json
+import re
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import httpx
+
+from imgmean.errors import ImgmeanError, InvalidOptionError, printable
+from imgmean_app.cli.address import Address, find_service
+from imgmean_app.cli.listings import Json, printable_lines
+
+CALL_SECONDS = 120  # before it accepts a job, the service may list a million files
+_CONNECT_SECONDS = 10
+_PAGE_SIZE = 200
+_REMEDIES = {
+    "job_not_found": "`imgmean jobs` lists the jobs.",
+    "schedule_not_found": "`imgmean schedule` lists the schedules.",
+    "source_not_found": "SOURCE is a path on the server, and a relative one starts at its root.",
+}
+
+
+class RefusedError(ImgmeanError):
+    code = "refused"
+
+
+class UnavailableError(ImgmeanError):
+    """The call may have had its effect, and may work if it is made again."""
+
+    code = "unavailable"
+
+
+class UnreachableError(UnavailableError):
+    """The call has not arrived."""
+
+    code = "unreachable"
+
+
+class Client:
+    def __init__(self, url: str | None, state: Path) -> None:
+        self.state, self._given_url = state, url
+        self.address = find_service(url, state)
+        self._http = _connect(self.address)
+
+    def find_again(self) -> None:
+        """A local service may come back on another port, or with another token."""
+        if (self.state / "url").exists():
+            address = find_service(self._given_url, self.state)
+            if address != self.address:
+                self.close()
+                self.address, self._http = address, _connect(address)
+
+    def close(self) -> None:
+        self._http.close()
+
+    def get(self, path: str) -> Json:
+        return self.call("GET", path)
+
+    def call(self, method: str, path: str, **details: Any) -> Json:
+        """The job or the schedule that is the answer. `details` are those of `send`."""
+        return self._json(self.send(method, path, **details), "id", "status", "request")
+
+    def items(self, path: str, limit: int, status: str | None = None) -> tuple[list[Json], bool]:
+        """The newest of a list, and whether it has more."""
+        items: list[Json] = []
+        cursor = None
+        while True:
+            query = {"status": status, "limit": min(limit - len(items), _PAGE_SIZE)}
+            answer = self.send("GET", path, query=query | {"cursor": cursor})
+            page = self._json(answer, "items", "next_cursor")
+            items += page["items"]
+            if not (cursor := page["next_cursor"]) or len(items) >= limit:
+                return items, bool(cursor)
+
+    def send(
+        self,
+        method: str,
+        path: str,
+        *,
+        query: Json | None = None,
+        body: Json | None = None,
+        headers: dict[str, str] | None = None,
+        seconds: float = CALL_SECONDS,
+    ) -> httpx.Response:
+        url = self.address.url
+        try:
+            answer = self._http.request(
+                method,
+                url + path,
+                params={name: value for name, value in (query or {}).items() if value is not None},
+                # In ASCII, which unlike httpx's UTF-8 can carry any file name.
+                content=None if body is None else json.dumps(body),
+                headers={"Content-Type": "application/json", **(headers or {})},
+                timeout=httpx.Timeout(seconds, connect=min(seconds, _CONNECT_SECONDS)),
+            )
+        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError, UnicodeError) as error:
+            raise UnreachableError(
+                f"Cannot reach a service at {url}: {_cause(error)}.\n"
+                "Start one with `imgmean serve`, or name yours with --url or --state."
+            ) from None
+        except httpx.HTTPError as error:
+            raise UnavailableError(
+                f"The service at {url} did not answer: {_cause(error)}.\n"
+                "See that it is running, and try again."
+            ) from None
+        if not answer.is_success:
+            raise self._refusal(answer)
+        return answer
+
+    def _json(self, answer: httpx.Response, *fields: str) -> Json:
+        with suppress(ValueError):
+            if isinstance(found := answer.json(), dict) and found.keys() >= set(fields):
+                return found
+        raise self._stranger(answer)
+
+    def _refusal(self, answer: httpx.Response) -> ImgmeanError:
+        url, status = self.address.url, answer.status_code
+        if answer.is_redirect:
+            return RefusedError(
+                f"{url} redirects to {printable(answer.headers.get('location', 'elsewhere'))}, "
+                "where no token is sent unasked.\nPass the service's own address as --url."
+            )
+        code = detail = ""
+        with suppress(ValueError, KeyError, TypeError):
+            problem = answer.json()
+            code, detail = str(problem["code"]), printable_lines(str(problem["detail"]))
+        if status in (502, 503, 504):  # a proxy in front has its own words for it
+            return UnavailableError(
+                detail or f"The service at {url} is unavailable ({status}).\nTry again later."
+            )
+        if not code or code == "not_found":
+            return self._stranger(answer)
+        if code == "unauthorized":
+            cause = "does not accept the token" if self.address.token else "wants a token"
+            return RefusedError(
+                f"The service at {url} {cause}.\nSet IMGMEAN_TOKEN to the one in its state "
+                "folder's `token` file. On its own machine, --state with that folder is enough."
+            )
+        if code in ("invalid_request", "invalid_option"):
+            return InvalidOptionError(re.sub(r"(?m)^(?:body|query)\.(\w+)", _as_flag, detail))
+        if status >= 500:
+            return RefusedError(f"The service at {url} has failed.\n{detail}")
+        return RefusedError(f"{detail}\n{_REMEDIES.get(code, '')}".strip())
+
+    def _stranger(self, answer: httpx.Response) -> RefusedError:
+        return RefusedError(
+            f"What answers at {self.address.url} (with status {answer.status_code}) is not an "
+            "imgmean service.\nName yours with --url or --state."
+        )
+
+
+def _connect(address: Address) -> httpx.Client:
+    try:
+        return httpx.Client(
+            headers={"Authorization": f"Bearer {address.token}"} if address.token else {},
+            follow_redirects=False,
+            # Given a transport, httpx takes no proxy from the environment.
+            transport=httpx.HTTPTransport() if address.is_local else None,
+        )
+    except (ImportError, OSError, ValueError, httpx.InvalidURL) as error:
+        raise UnreachableError(
+            f"Cannot prepare calls to {address.url}: {_cause(error)}.\n"
+            "Mend or unset HTTP_PROXY, HTTPS_PROXY, ALL_PROXY or SSL_CERT_FILE."
+        ) from None
+
+
+def _cause(error: Exception) -> str:
+    return printable(re.sub(r"^\[Errno -?\d+\] ", "", str(error)).rstrip(".") or "no reason given")
+
+
+def _as_flag(field: re.Match[str]) -> str:
+    name = field[1]
+    return name.upper() if name in ("source", "output") else f"--{name.replace('_', '-')}"

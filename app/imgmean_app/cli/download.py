@@ -1,0 +1,54 @@
+"""A job's result, into a local file under the library's rules for outputs."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from imgmean.errors import ImgmeanError, OutputError, printable
+from imgmean.options import Options
+from imgmean.outputs.destination import Destination, replacing
+from imgmean.roots import ANYWHERE, Roots
+from imgmean.sources.base import Source
+from imgmean.sources.opening import open_source
+from imgmean_app.cli.following import Follower
+from imgmean_app.cli.listings import Json
+
+_FILES = {".npy": "mean.npy", ".png": "mean.png", ".json": "report.json"}
+
+
+class Download:
+    def __init__(self, name: str, overwrite: bool, state: Path) -> None:
+        self.name = name
+        self._destination = Destination(name, overwrite, Roots(private=ANYWHERE.resolve(state)))
+
+    def check(self, request: Json) -> None:
+        """As far as can be told before there is a result."""
+        size = request["resize"] and tuple(request["resize"])
+        self._destination.check(_if_here(request["source"], request), size=size)
+
+    def save(self, follower: Follower) -> None:
+        destination, job = self._destination, follower.job
+        data = follower.file(_FILES.get(destination.ending, "mean.binaryproto"))
+        report = job["result"]
+        # Without a mean image, no existing picture or array is "of the same shape".
+        channels, *size = report["shape"] or (0, 0, 0)
+        try:
+            source = _if_here(report["source"], job["request"])
+            with replacing(destination.check(source, channels, tuple(size)), data):
+                return
+        except OSError as error:
+            problem = f"{destination.name}: cannot write this: {error.strerror}."
+        except ImgmeanError as error:
+            problem = str(error)
+        raise OutputError(
+            f"{problem}\nThe service keeps the result: "
+            f"imgmean jobs download {printable(job['id'])} OUTPUT"
+        )
+
+
+def _if_here(name: str, request: Json) -> Source[Any] | None:
+    """The dataset, if this machine sees it too: a download must not become part of it."""
+    names = ("axes", "root_folder", "key", "phase", "layer")
+    with suppress(ImgmeanError):
+        return open_source(name, options=Options(**{each: request[each] for each in names}))
+    return None

@@ -1,0 +1,72 @@
+"""List a running service's jobs, or show, download, cancel or delete one."""
+
+from argparse import ArgumentParser, Namespace
+from typing import TYPE_CHECKING
+
+from imgmean_app.cli import remote_flags
+from imgmean_app.cli.listings import job_text, jobs_table, print_json, print_list
+from imgmean_app.cli.outcome import download_result, finish
+
+if TYPE_CHECKING:
+    from imgmean_app.cli.client import Client
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_action = remote_flags.add_actions(parser)
+    remote_flags.add_list_flags(parser)
+    parser.set_defaults(action=_list, limit=remote_flags.DEFAULT_LIMIT)
+    remote_flags.add_list_flags(add_action("list", _list, has_id=False))
+    remote_flags.add_wait_flags(add_action("show", _show))
+    download = add_action("download", _download)
+    remote_flags.add_download_arguments(download)
+    remote_flags.add_timeout_flag(download)
+    add_action("cancel", _cancel)
+    add_action("delete", _delete)
+
+
+def run(arguments: Namespace) -> None:
+    remote_flags.run_remotely(arguments.action, arguments)
+
+
+def _list(client: "Client", arguments: Namespace) -> None:
+    """List the jobs, newest first. This is the default."""
+    page = client.items("/v1/jobs", arguments.limit, arguments.status)
+    none = f"There are no {arguments.status + ' ' if arguments.status else ''}jobs."
+    print_list(page, arguments.json, jobs_table, none)
+
+
+def _show(client: "Client", arguments: Namespace) -> None:
+    """Show a job, with its result or its error."""
+    from imgmean_app.cli.following import Follower
+
+    if arguments.wait or arguments.timeout:
+        follower = Follower(client, arguments.timeout)
+        follower.find(arguments.id)
+        finish(follower, arguments.json)
+    elif arguments.json:
+        print_json(client.get(f"/v1/jobs/{arguments.id}"))
+    else:
+        print(job_text(client.get(f"/v1/jobs/{arguments.id}")), end="")
+
+
+def _download(client: "Client", arguments: Namespace) -> None:
+    """Write a job's result to a local file, once the job has ended."""
+    download_result(client, arguments.id, arguments, arguments.timeout)
+
+
+def _cancel(client: "Client", arguments: Namespace) -> None:
+    """Cancel a job. It then writes nothing."""
+    job = client.call("POST", f"/v1/jobs/{arguments.id}/cancel")
+    if arguments.json:
+        print_json(job)
+    else:
+        print(f"Cancelled job {arguments.id}.")
+
+
+def _delete(client: "Client", arguments: Namespace) -> None:
+    """Remove a finished job and its stored result. The files that it wrote stay."""
+    client.send("DELETE", f"/v1/jobs/{arguments.id}")
+    if arguments.json:
+        print_json({"id": arguments.id, "deleted": True})
+    else:
+        print(f"Deleted job {arguments.id}.")

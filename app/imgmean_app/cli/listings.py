@@ -1,0 +1,185 @@
+"""Jobs and schedules, for people to read. All text from a service is made safe here."""
+
+import json
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import fields
+from datetime import datetime
+from typing import Any
+
+from imgmean.errors import ImgmeanError, printable
+from imgmean.options import Options
+from imgmean_app.cli.summary import summary, table
+
+Json = dict[str, Any]
+
+UNFINISHED = ("queued", "running")
+
+
+def print_json(value: object) -> None:
+    print(json.dumps(value, indent=2))
+
+
+def print_list(
+    page: tuple[list[Json], bool], as_json: bool, as_table: Callable[[list[Json]], str], none: str
+) -> None:
+    items, has_more = page
+    if as_json:
+        print_json(items)
+        return
+    print(as_table(items) if items else f"{none}\n", end="", flush=True)
+    if has_more:
+        print(f"These are the newest {len(items):,}. --limit shows more.", file=sys.stderr)
+
+
+def printable_lines(text: str) -> str:
+    return "\n".join(map(printable, text.split("\n")))
+
+
+def result_text(job: Json, downloaded: str | None = None) -> str:
+    """What `imgmean compute` would have printed."""
+    from pydantic import TypeAdapter, ValidationError
+
+    from imgmean.report import Report
+
+    try:
+        report = TypeAdapter(Report).validate_python(job["result"])
+    except ValidationError:
+        raise ImgmeanError(
+            "The job has succeeded, but its report is of another version of imgmean.\n"
+            "Install the service's version, or pass --json."
+        ) from None
+    request, outputs = job["request"], [downloaded] if downloaded else []
+    if request["output"] and job["published"] is not False:
+        outputs.append(f"{request['output']} on the server")
+    return summary(request["source"], report, outputs)
+
+
+def job_text(job: Json) -> str:
+    rows = [
+        *_request_rows(job["request"]),
+        ("schedule", job["schedule"] and f"{job['schedule']} ({job['trigger']})"),
+        ("created", _time(job["created_at"])),
+        ("started", _time(job["started_at"])),
+        ("finished", _time(job["finished_at"])),
+        ("progress", None if job["result"] else _count(job)),
+        ("waiting", job["waiting"]),
+        ("error", job["error"] and job["error"]["message"]),
+    ]
+    result = result_text(job) if job["result"] else ""
+    return _sheet(f"Job {job['id']}: {job['status']}", rows) + result
+
+
+def schedule_text(schedule: Json) -> str:
+    latest = schedule["latest_job"]
+    rows = [
+        *_request_rows(schedule["request"]),
+        ("runs", _when(schedule["request"], with_settling=True)),
+        ("next run", _time(schedule["next_run_at"])),
+        ("under way", schedule["current_job"] and f"job {schedule['current_job']}"),
+        ("computed", latest and f"{_time(schedule['computed_at'])}, by job {latest}"),
+        ("waiting", schedule["waiting"]),
+        ("error", schedule["error"] and schedule["error"]["message"]),
+        ("retry at", _time(schedule["retry_at"])),
+    ]
+    return _sheet(f"Schedule {schedule['id']}: {schedule['status']}", rows)
+
+
+def jobs_table(jobs: list[Json]) -> str:
+    rows = [
+        (job["id"], job["status"], _time(job["created_at"]), _count(job), job["request"]["source"])
+        for job in jobs
+    ]
+    return _columns(("ID", "STATUS", "CREATED", "RECORDS", "SOURCE"), rows)
+
+
+def schedules_table(schedules: list[Json]) -> str:
+    rows = [
+        (
+            each["id"],
+            each["status"],
+            _when(each["request"]),
+            _time(each["computed_at"]),
+            each["request"]["source"],
+        )
+        for each in schedules
+    ]
+    return _columns(("ID", "STATUS", "RUNS", "COMPUTED", "SOURCE"), rows)
+
+
+def history_table(jobs: list[Json]) -> str:
+    rows = [
+        (_time(job["created_at"]), job["trigger"], job["status"], *_movement(job), job["id"])
+        for job in jobs
+    ]
+    text = _columns(("WHEN", "TRIGGER", "STATUS", "COUNT", "MEAN", "STD", "PIXEL", "JOB"), rows)
+    if any(job["change"] for job in jobs):
+        text += "\nMEAN, STD and PIXEL: how far each moved at most, since the good run before.\n"
+    return text
+
+
+def _movement(job: Json) -> tuple[str | None, ...]:
+    count = job["result"] and f"{job['result']['count']:,}"
+    if not (change := job["change"]):
+        return count, None, None, None
+    moves = (
+        change[name] and max(change[name], key=abs) for name in ("channel_mean", "channel_std")
+    )
+    return (
+        count + (f" ({change['count']:+,})" if change["count"] else ""),
+        *(None if move is None else f"{move:+.3g}" if move else "0" for move in moves),
+        None if change["max_pixel"] is None else f"{change['max_pixel']:.3g}",
+    )
+
+
+def _request_rows(request: Json) -> list[tuple[str, str | None]]:
+    flags = []
+    for option in fields(Options):
+        if (value := request.get(option.name, option.default)) != option.default:
+            flag = f"--{option.name.replace('_', '-')}"
+            text = "x".join(map(str, value)) if isinstance(value, list) else value
+            flags.append(flag if value is True else f"{flag} {text}")
+    flags += ["--no-cache"] * (not request["cache"])
+    return [
+        ("source", request["source"]),
+        ("output", request["output"]),
+        ("options", " ".join(flags)),
+    ]
+
+
+def _when(request: Json, with_settling: bool = False) -> str:
+    text = "on change"
+    if request["cron"]:
+        text = f"{request['cron']} ({request['timezone']})" + ", if changed" * request["on_change"]
+    if with_settling and request["on_change"]:
+        text += f", once the dataset has held still for {request['settle_seconds']:g} s"
+    return text
+
+
+def _count(job: Json) -> str | None:
+    done, total = job["progress"]["done"], job["progress"]["total"]
+    if total and job["status"] != "succeeded":
+        return f"{done:,} of {total:,}"
+    return f"{done:,}" if done else None
+
+
+def _time(text: str | None) -> str | None:
+    """In this machine's zone, named since a schedule's may be another."""
+    return text and f"{datetime.fromisoformat(text).astimezone():%Y-%m-%d %H:%M:%S %Z}"
+
+
+def _sheet(heading: str, rows: Sequence[tuple[str, str | None]]) -> str:
+    lines = [
+        ("" if index else name, line)
+        for name, text in rows
+        if text
+        for index, line in enumerate(text.split("\n"))
+    ]
+    return f"{printable(heading)}\n{table(lines)}"
+
+
+def _columns(heads: Sequence[str], rows: Sequence[Sequence[str | None]]) -> str:
+    """Nothing is cut to fit, so that what is shown can be pasted."""
+    cells = [[printable(cell or "-") for cell in row] for row in (heads, *rows)]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return "".join("  ".join(map(str.ljust, row, widths)).rstrip() + "\n" for row in cells)

@@ -1,0 +1,53 @@
+"""How a command that has followed a job ends: its file, its words and its exit status."""
+
+from argparse import Namespace
+from typing import TYPE_CHECKING
+
+from imgmean.errors import ImgmeanError, printable
+from imgmean_app.cli.listings import Json, print_json, printable_lines, result_text
+
+if TYPE_CHECKING:
+    from imgmean_app.cli.client import Client
+    from imgmean_app.cli.download import Download
+    from imgmean_app.cli.following import Follower
+
+
+class NoSuccessError(ImgmeanError):
+    code = "no_success"
+
+
+def finish(follower: "Follower", as_json: bool, download: "Download | None" = None) -> None:
+    """Waits for the job. As JSON it is printed whatever becomes of it, for a script to tell."""
+    try:
+        follower.wait()
+        _require_success(follower.job)
+        if download:
+            download.save(follower)
+    except ImgmeanError:
+        if as_json:
+            print_json(follower.job)
+        raise
+    if as_json:
+        print_json(follower.job)
+    else:
+        print(result_text(follower.job, download.name if download else None), end="")
+
+
+def download_result(
+    client: "Client", job_id: str, arguments: Namespace, timeout: float | None = None
+) -> None:
+    from imgmean_app.cli.download import Download
+    from imgmean_app.cli.following import Follower
+
+    download = Download(arguments.output, arguments.overwrite, client.state)
+    follower = Follower(client, timeout)
+    follower.find(job_id)
+    download.check(follower.job["request"])
+    finish(follower, arguments.json, download)
+
+
+def _require_success(job: Json) -> None:
+    if job["error"]:
+        raise NoSuccessError(printable_lines(job["error"]["message"]))
+    if job["status"] != "succeeded":
+        raise NoSuccessError(f"The job {printable(job['id'])} was cancelled.")

@@ -1,0 +1,145 @@
+"""Have a running service keep a mean fresh, by the clock or as its dataset changes."""
+
+from argparse import ArgumentParser, Namespace
+from typing import TYPE_CHECKING
+
+from imgmean.errors import InvalidOptionError, printable
+from imgmean_app.cli import remote_flags
+from imgmean_app.cli.listings import (
+    Json,
+    history_table,
+    print_json,
+    print_list,
+    printable_lines,
+    schedule_text,
+    schedules_table,
+)
+from imgmean_app.cli.outcome import NoSuccessError, download_result, finish
+
+if TYPE_CHECKING:
+    from imgmean_app.cli.client import Client
+
+_TIMING = ("cron", "timezone", "on_change", "settle_seconds")
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_action = remote_flags.add_actions(parser)
+    remote_flags.add_list_flags(parser, of_jobs=False)
+    parser.set_defaults(action=_list, limit=remote_flags.DEFAULT_LIMIT, status=None)
+    _add_timing_and_request(add_action("add", _add, has_id=False))
+    remote_flags.add_list_flags(add_action("list", _list, has_id=False), of_jobs=False)
+    add_action("show", _show)
+    remote_flags.add_list_flags(add_action("history", _history))
+    remote_flags.add_download_arguments(add_action("download", _download))
+    remote_flags.add_wait_flags(add_action("run", _run_now))
+    add_action("pause", _pause)
+    add_action("resume", _resume)
+    add_action("delete", _delete)
+
+
+def _add_timing_and_request(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--cron", metavar="EXPR", help="when to run, such as '30 2 * * *' or @daily")
+    add("--timezone", metavar="ZONE", help="that of --cron, such as Europe/Paris (default: UTC)")
+    add(
+        "--on-change", action="store_true", help="run after a change; with --cron, at the next tick"
+    )
+    add(
+        "--settle-seconds",
+        type=float,
+        metavar="S",
+        help="how long a changed dataset must hold still first (default: 60)",
+    )
+    remote_flags.add_request_arguments(parser, "a file to keep fresh, on the server")
+
+
+def run(arguments: Namespace) -> None:
+    remote_flags.run_remotely(arguments.action, arguments)
+
+
+def _add(client: "Client", arguments: Namespace) -> None:
+    """Add a schedule. Its first run starts now."""
+    timing = {name: getattr(arguments, name) for name in _TIMING if name in arguments}
+    if not timing.keys() & {"cron", "on_change"}:
+        raise InvalidOptionError("Say when it runs: pass --cron EXPR, or --on-change, or both.")
+    if "timezone" in timing and "cron" not in timing:
+        raise InvalidOptionError("--timezone is for --cron. Pass both, or leave it out.")
+    body = remote_flags.request_from(arguments, arguments.output) | timing
+    _print(client.call("POST", "/v1/schedules", body=body), arguments)
+
+
+def _list(client: "Client", arguments: Namespace) -> None:
+    """List the schedules, newest first. This is the default."""
+    page = client.items("/v1/schedules", arguments.limit)
+    none = "There are no schedules. Add one with: imgmean schedule add SOURCE --on-change"
+    print_list(page, arguments.json, schedules_table, none)
+
+
+def _show(client: "Client", arguments: Namespace) -> None:
+    """Show a schedule: how fresh it is, when it runs next, and why it fails."""
+    _print(client.get(_path(arguments)), arguments)
+
+
+def _history(client: "Client", arguments: Namespace) -> None:
+    """List its runs, with how the count, the means, the stds and the pixels moved."""
+    page = client.items(f"{_path(arguments)}/jobs", arguments.limit, arguments.status)
+    print_list(page, arguments.json, history_table, "There are no such runs.")
+
+
+def _download(client: "Client", arguments: Namespace) -> None:
+    """Write its latest good result to a local file."""
+    schedule = client.get(_path(arguments))
+    # Through the job, whose report tells the shape that an existing file must have.
+    if job_id := schedule["latest_job"] or schedule["current_job"]:
+        download_result(client, job_id, arguments)
+    elif error := schedule["error"]:
+        reason = printable_lines(error["message"])
+        raise NoSuccessError(f"The schedule has no result yet. It fails: {reason}")
+    else:
+        raise NoSuccessError(
+            f"The schedule has no result yet.\nRun it: imgmean schedule run {arguments.id} --wait"
+        )
+
+
+def _run_now(client: "Client", arguments: Namespace) -> None:
+    """Run it now, even if it is paused, and print the job's id."""
+    from imgmean_app.cli.following import Follower
+
+    follower = Follower(client, arguments.timeout)
+    follower.job = client.call("POST", f"{_path(arguments)}/run")
+    if arguments.wait or arguments.timeout:
+        finish(follower, arguments.json)
+    elif arguments.json:
+        print_json(follower.job)
+    else:
+        print(printable(follower.job["id"]))
+
+
+def _pause(client: "Client", arguments: Namespace) -> None:
+    """Start no more runs. One that is under way goes on."""
+    _print(client.call("PATCH", _path(arguments), body={"paused": True}), arguments)
+
+
+def _resume(client: "Client", arguments: Namespace) -> None:
+    """Let a paused schedule run again."""
+    _print(client.call("PATCH", _path(arguments), body={"paused": False}), arguments)
+
+
+def _delete(client: "Client", arguments: Namespace) -> None:
+    """Remove it, and cancel a run that is under way. Its jobs and its output stay."""
+    client.send("DELETE", _path(arguments))
+    if arguments.json:
+        print_json({"id": arguments.id, "deleted": True})
+    else:
+        print(f"Deleted schedule {arguments.id}.")
+
+
+def _path(arguments: Namespace) -> str:
+    return f"/v1/schedules/{arguments.id}"
+
+
+def _print(schedule: Json, arguments: Namespace) -> None:
+    if arguments.json:
+        print_json(schedule)
+    else:
+        print(schedule_text(schedule), end="")

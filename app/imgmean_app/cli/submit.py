@@ -1,0 +1,66 @@
+"""Have a running service compute a mean, follow the job, and download the result."""
+
+import sys
+from argparse import ArgumentParser, Namespace
+from typing import TYPE_CHECKING
+
+from imgmean.errors import ImgmeanError, InvalidOptionError, printable
+from imgmean_app.cli import remote_flags
+from imgmean_app.cli.listings import UNFINISHED, print_json
+from imgmean_app.cli.outcome import finish
+
+if TYPE_CHECKING:
+    from imgmean_app.cli.client import Client
+
+_CANCEL_SECONDS = 5
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    remote_flags.add_remote_flags(parser)
+    add = parser.add_argument
+    add("--server-output", metavar="PATH", help="a file for the service to write, on the server")
+    add("--no-wait", action="store_true", help="print the job's id, and leave it to run")
+    remote_flags.add_timeout_flag(parser)
+    remote_flags.add_request_arguments(parser, remote_flags.OUTPUT_HELP)
+    parser.epilog = f"Ctrl-C cancels the job. {parser.epilog}"
+
+
+def run(arguments: Namespace) -> None:
+    if arguments.no_wait and arguments.output is not None:
+        raise InvalidOptionError(
+            "With --no-wait nothing is downloaded.\n"
+            "Pass --server-output instead of OUTPUT, or later run: imgmean jobs download ID OUTPUT"
+        )
+    remote_flags.run_remotely(_submit, arguments)
+
+
+def _submit(client: "Client", arguments: Namespace) -> None:
+    from imgmean_app.cli.following import Follower
+
+    request, download = remote_flags.request_from(arguments, arguments.server_output), None
+    if arguments.output is not None:
+        from imgmean_app.cli.download import Download
+
+        download = Download(arguments.output, arguments.overwrite, client.state)
+        download.check(request)
+    follower = Follower(client, arguments.timeout)
+    follower.submit(request)
+    if not arguments.no_wait:
+        try:
+            finish(follower, arguments.json, download)
+        except KeyboardInterrupt:
+            if follower.job["status"] in UNFINISHED:
+                _cancel(client, printable(follower.job["id"]))
+            raise
+    elif arguments.json:
+        print_json(follower.job)
+    else:
+        print(printable(follower.job["id"]))
+
+
+def _cancel(client: "Client", job_id: str) -> None:
+    try:
+        client.call("POST", f"/v1/jobs/{job_id}/cancel", seconds=_CANCEL_SECONDS)
+        print(f"Cancelled job {job_id}.", file=sys.stderr)
+    except ImgmeanError as error:
+        print(f"Could not cancel job {job_id}. {error}", file=sys.stderr)
