@@ -5,7 +5,7 @@ EXTRA ?=
 UV := .tools/bin/uv
 BIN := .venv/bin
 
-.PHONY: run test lint benchmark setup proto
+.PHONY: run test lint faults benchmark setup proto
 
 run: setup
 	$(BIN)/imgmean serve --root . --sample sample_lmdb $(ARGS)
@@ -18,6 +18,9 @@ lint: setup
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+faults: setup
+	$(BIN)/python -m tests.fault_run $(ARGS)
 
 benchmark: setup
 	$(BIN)/python -m benchmarks $(ARGS)

@@ -5,6 +5,7 @@ from pathlib import Path
 import platformdirs
 
 from benchmarks import __doc__ as description
+from benchmarks import service
 from benchmarks.datasets import OTHER, STANDARD
 
 known = {dataset.name: dataset for dataset in STANDARD + OTHER}
@@ -13,6 +14,7 @@ add = parser.add_argument
 add("--only", nargs="+", choices=known, default=list(known), help="which datasets (default: all)")
 add("--gpu", action="store_true", help="time device=cuda beside device=cpu instead")
 add("--sources", action="store_true", help="time every other source beside a script instead")
+add("--service", nargs="*", choices=service.PARTS, help="time what the service adds instead")
 add("--caffe", type=Path, default=os.environ.get("CAFFE_BIN"), help="default: $CAFFE_BIN")
 add(
     "--data",
@@ -31,6 +33,8 @@ if arguments.gpu:
     from benchmarks import gpu
 
     gpu.run(*common)
+elif arguments.service is not None:
+    service.run(*common[1:], arguments.service or list(service.PARTS))
 elif arguments.sources:
     from benchmarks import sources
 

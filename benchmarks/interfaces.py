@@ -1,8 +1,6 @@
 """Our three interfaces, as contenders."""
 
-import re
 import subprocess
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -13,8 +11,8 @@ import httpx
 
 import imgmean
 from benchmarks.timing import Contender, timed
+from tests.support.programs import BIN, Service
 
-_BIN = Path(sys.executable).parent
 OURS = ("service", "Python", "command")
 
 
@@ -33,7 +31,7 @@ def ours(source: Path, outputs: Path, client: httpx.Client, **options: str) -> d
 
     outputs.mkdir()
     flags = [f"--{name}={value}" for name, value in options.items()]
-    words = _BIN / "imgmean", "compute", source, outputs / "command", *flags
+    words = BIN / "imgmean", "compute", source, outputs / "command", *flags
     return {
         "service": timed(post),
         "Python": timed(lambda: imgmean.compute(source, **options).save(outputs / "Python")),
@@ -43,15 +41,6 @@ def ours(source: Path, outputs: Path, client: httpx.Client, **options: str) -> d
 
 @contextmanager
 def service(root: Path) -> Iterator[httpx.Client]:
-    with TemporaryDirectory() as state:
-        command = [_BIN / "imgmean", "serve", "--port", "0", "--root", root, "--state", state]
-        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL, "text": True}
-        with subprocess.Popen(command, **pipes) as service:
-            try:
-                url = re.search(r"http://\S+", service.stdout.readline())[0]
-                token = Path(state, "token").read_text().strip()
-                headers = {"Authorization": f"Bearer {token}"}
-                with httpx.Client(base_url=url, headers=headers, timeout=310) as client:
-                    yield client
-            finally:
-                service.terminate()
+    with TemporaryDirectory() as name, Service(root, Path(name, "state")) as running:
+        running.timeout = 310
+        yield running

@@ -1,5 +1,6 @@
 """`imgmean serve`: the API, the schedules and a warm worker, in one process tree."""
 
+import gc
 import socket
 import sys
 from contextlib import ExitStack
@@ -51,13 +52,15 @@ def serve(settings: Settings, sample: Path | None) -> None:
         app = create_app(jobs, schedules, token, names, is_stopping=lambda: server.should_exit)
         config = uvicorn.Config(app, log_config=None, ws="none", timeout_graceful_shutdown=5)
         server: uvicorn.Server = uvicorn.Server(config)
-        print(_welcome(jobs, _url(listener), token, sample), end="", flush=True)
+        welcome = _welcome(jobs, url := _url(listener), token, sample)
+        running.enter_context(node.state.serving_at(url))
+        print(welcome, end="", flush=True)
+        gc.freeze()  # or a full collection, of all that was imported, holds up a request
         server.run([listener])
 
 
 def _welcome(jobs: JobService, url: str, token: str | None, sample: Path | None) -> str:
     state, curl, link = jobs.node.state, "curl", f"{url}/"
-    state.write_secret("url", url)  # for the commands
     if token:
         # From a file, the token shows neither in a log nor in anyone's `ps`.
         header = state.write_secret("auth-header", f"Authorization: Bearer {token}")

@@ -285,7 +285,7 @@ def test_a_given_token_needs_no_state_and_none_is_made(imgmean, service, token, 
     words = "jobs", "--state", tmp_path / "none", "--url", service.base_url
     assert "IMGMEAN_TOKEN" in imgmean(*words, status=1).stderr
     imgmean(*words, IMGMEAN_TOKEN=token)
-    assert "ASCII" in imgmean(*words, status=2, IMGMEAN_TOKEN=f"{token}\n").stderr
+    assert "ASCII" in imgmean(*words, status=2, IMGMEAN_TOKEN=f"{token} x").stderr
     assert not os.listdir(tmp_path)
 
 
@@ -301,11 +301,18 @@ def test_the_states_token_goes_to_no_other_address(imgmean, stub):
     assert [call["Authorization"] for call in stub.calls] == [None]
 
 
-def test_a_redirect_is_not_followed(imgmean, stub, tmp_path):
+def test_whoever_takes_a_stopped_services_port_gets_no_token(imgmean, stub, tmp_path):
     (tmp_path / "url").write_text(stub.url)
     (tmp_path / "token").write_text("secret")
+    assert "it has stopped" in imgmean("jobs", "--state", tmp_path, status=1).stderr
+    assert not stub.calls
+
+
+def test_a_redirect_is_not_followed(imgmean, stub):
     stub.answers += [(307, None, ("Location", f"{stub.url}/elsewhere"))]
-    assert "redirects" in imgmean("jobs", "--state", tmp_path, status=1).stderr
+    assert (
+        "redirects" in imgmean("jobs", "--url", stub.url, status=1, IMGMEAN_TOKEN="secret").stderr
+    )
     assert [call["Authorization"] for call in stub.calls] == ["Bearer secret"]
 
 

@@ -17,7 +17,7 @@ BIN = Path(sys.executable).parent
 def run(*words, **settings):
     """`words[0]` is one of our commands, or a path."""
     command = [BIN / words[0], *map(str, words[1:])]
-    return subprocess.run(command, capture_output=True, text=True, timeout=120, **settings)
+    return subprocess.run(command, capture_output=True, text=True, **{"timeout": 120, **settings})
 
 
 def eventually(condition, seconds=30):

@@ -10,10 +10,12 @@ from imgmean_workers.queue import Lane
 from imgmean_workers.turn_store import TurnRow
 
 _LOOK_AROUND_SECONDS = 1
+# A claim costs a commit, which is more than a cached shard does. So one claims this much work.
+_CLAIM_SECONDS = 0.15
 
 
 class Claims:
-    """The shards that a turn claims, one by one, until a shorter job waits for its worker."""
+    """The shards that a turn claims, until they run out or a shorter job waits for its worker."""
 
     def __init__(
         self, node: Node, row: TurnRow, lane: Lane, plan: Plan, missing: list[int]
@@ -24,18 +26,18 @@ class Claims:
         self._makes_way_at: int | None = None  # the priority with which it comes back
 
     def __iter__(self) -> Iterator[int]:
-        missing, place, look_at = self._missing, 0, 0.0
-        while place < len(missing) and (index := self._claim(missing[place])) is not None:
-            place = bisect_left(missing, index)
-            if missing[place : place + 1] != [index]:
-                continue
-            place += 1
-            if time.monotonic() >= look_at and place < len(missing):
-                self._look_around(priority_of(self._plan, len(missing) - place))
-                look_at = time.monotonic() + _LOOK_AROUND_SECONDS
-            yield index
-            if self._makes_way_at:
+        missing, place, wanted, look_at = self._missing, 0, 1, 0.0
+        while place < len(missing) and not self._makes_way_at:
+            started, shards_before = time.monotonic(), self._shards
+            if not (claimed := self._claim(missing[place], wanted)):
                 return
+            first, place = bisect_left(missing, claimed.start), bisect_left(missing, claimed.stop)
+            if started >= look_at and place < len(missing):
+                self._look_around(priority_of(self._plan, len(missing) - place))
+                look_at = started + _LOOK_AROUND_SECONDS
+            yield from missing[first:place]
+            rate = (self._shards - shards_before) / (time.monotonic() - started)
+            wanted = max(1, min(int(rate * _CLAIM_SECONDS), 2 * wanted))
 
     def count(self, records: int) -> None:
         self._shards += 1
@@ -44,19 +46,18 @@ class Claims:
 
     def close(self) -> bool:
         """Whether the shards ran out. If not, it queues the turn that carries on."""
-        if self._makes_way_at is None:
+        if not self._makes_way_at:
             return True
         with self._row.holding() as connection:
-            self._row.add_progress(connection, self._unreported, self._total())
+            self._row.claim(connection, 0, 0, self._unreported, self._total())
             self._row.delete(connection)
             self._node.queue.put(connection, self._row.job_id, self._lane, self._makes_way_at)
         return False
 
-    def _claim(self, at_least: int) -> int | None:
+    def _claim(self, at_least: int, count: int) -> range | None:
+        records, self._unreported = self._unreported, 0
         with self._row.holding() as connection:
-            self._row.add_progress(connection, self._unreported, self._total())
-            self._unreported = 0
-            return self._row.claim(connection, at_least)
+            return self._row.claim(connection, at_least, count, records, self._total())
 
     def _total(self) -> int:
         return self._plan.records or self._records * len(self._plan.shards) // (self._shards or 1)

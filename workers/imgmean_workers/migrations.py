@@ -24,8 +24,13 @@ def _add_schedules_and_workers(connection: sa.Connection) -> None:
     )
     for column in columns:
         connection.exec_driver_sql(f"ALTER TABLE imgmean_jobs ADD COLUMN {column}")
-    connection.exec_driver_sql("CREATE INDEX ix_imgmean_jobs_schedule ON imgmean_jobs (schedule)")
-    connection.exec_driver_sql("ALTER TABLE imgmean_format ADD COLUMN state_id TEXT")
+    for statement in (
+        "DROP INDEX ix_imgmean_jobs_status",
+        "CREATE INDEX imgmean_jobs_by_status ON imgmean_jobs (status, number)",
+        "CREATE INDEX imgmean_jobs_by_schedule ON imgmean_jobs (schedule, number)",
+        "ALTER TABLE imgmean_format ADD COLUMN state_id TEXT",
+    ):
+        connection.exec_driver_sql(statement)
 
 
 # The first leads from format 1 to 2.

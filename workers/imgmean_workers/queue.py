@@ -17,7 +17,6 @@ from imgmean_workers.database import Database
 _APPLICATION, _WORKFLOW = "imgmean", "run_job"
 # DBOS runs only the work that was queued under its own version, so this never changes.
 _APPLICATION_VERSION = "1"
-_POLL_SECONDS = 0.25
 _BATCH = 1000
 
 
@@ -29,6 +28,7 @@ class Lane(StrEnum):
 
 # How many turns of each a worker takes at once.
 _SLOTS = {Lane.NEW: 2, Lane.LONG: 1, Lane.CUDA: 1}
+_POLL_SECONDS = {Lane.NEW: 0.25, Lane.LONG: 0.25, Lane.CUDA: 1}  # a poll takes 2 ms
 
 
 class Ticket(NamedTuple):
@@ -84,7 +84,7 @@ class TurnQueue:
         DBOS.launch()
         for lane, slots in _SLOTS.items():
             DBOS.register_queue(
-                lane.value, worker_concurrency=slots, polling_interval_sec=_POLL_SECONDS
+                lane.value, worker_concurrency=slots, polling_interval_sec=_POLL_SECONDS[lane]
             )
 
     def put(self, connection: sa.Connection, job_id: str, lane: Lane, priority: int = 1) -> None:

@@ -27,7 +27,7 @@ _ROUND_SECONDS = 0.5
 _MAX_INTERVAL_SECONDS = 10
 # Each of the two watchers spends at most a fiftieth of its time on routine looks.
 _REST_A_SECOND = 50
-_CALL_SECONDS = 0.0005
+_CALL_SECONDS = 0.001
 # A look that takes longer is left to the slow watcher, so that it holds up no quick one.
 _QUICK_SECONDS = 0.25
 _TIME_LIMITS = {False: 5, True: 3600}

@@ -53,6 +53,13 @@ class StateFolder:
         return self._locked("lock", fcntl.LOCK_EX | fcntl.LOCK_NB)
 
     @contextmanager
+    def serving_at(self, url: str) -> Iterator[None]:
+        """For the commands. The lock tells them that it is safe to send the token there."""
+        with self.write_secret("url", url).open("r+") as file:
+            fcntl.flock(file, fcntl.LOCK_EX)
+            yield
+
+    @contextmanager
     def _locked(self, name: str, how: int) -> Iterator[None]:
         with (self.path / name).open("w") as file:
             try:

@@ -26,7 +26,7 @@ jobs = sa.Table(
     sa.Column("number", _Number, primary_key=True),
     sa.Column("id", sa.Text, nullable=False, unique=True),
     sa.Column("idempotency_key", sa.Text, unique=True),
-    sa.Column("status", sa.Text, nullable=False, index=True),
+    sa.Column("status", sa.Text, nullable=False),
     sa.Column("request", sa.JSON, nullable=False),
     # Where relative paths start. Stored, since a restart may come with other roots.
     sa.Column("base", sa.LargeBinary, nullable=False),
@@ -44,11 +44,13 @@ jobs = sa.Table(
     _counter("fingerprints"),
     sa.Column("next_shard", sa.Integer),
     # A schedule's run.
-    sa.Column("schedule", sa.Text, index=True),
+    sa.Column("schedule", sa.Text),
     sa.Column("trigger", sa.Text),
     sa.Column("settled", sa.Text),  # the only state of the dataset that it may publish
     sa.Column("change", sa.JSON),
     sa.Column("published", sa.Boolean),
+    sa.Index("imgmean_jobs_by_status", "status", "number"),
+    sa.Index("imgmean_jobs_by_schedule", "schedule", "number"),
     sqlite_autoincrement=True,  # a cursor's number is never given out again
 )
 # Those that are under way. A turn whose row is gone has no say in its job.

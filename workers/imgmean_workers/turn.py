@@ -105,7 +105,7 @@ class Turn:
         )
         self._pool.start()
         try:
-            scanning = computation.scan(plan, workspace.current, claims, at_once=self._pool.workers)
+            scanning = computation.scan(plan, workspace.current, claims, self._pool.workers + 1)
             with closing(scanning):
                 for records in scanning:
                     claims.count(records)

@@ -34,13 +34,12 @@ class TurnRow:
             row = {"id": self.id, "job": self.job_id, "worker": self.worker}
             connection.execute(self.database.insert(turns).values(row).on_conflict_do_nothing())
             is_alone = not self._has_company(connection)
-            job = self._update(
-                connection,
+            update = self._updating(
                 status="running",
                 started_at=sa.func.coalesce(jobs.c.started_at, time.time()),
                 starts=jobs.c.starts + int(is_alone),
             )
-            return job, is_alone
+            return connection.execute(update.returning(jobs)).one(), is_alone
 
     def report(self, done: int = 0, total: int | None = None) -> None:
         """Progress never goes back."""
@@ -48,15 +47,18 @@ class TurnRow:
             done_so_far = sa.case((jobs.c.done < done, done), else_=jobs.c.done)
             self._update(connection, done=done_so_far, total=total or jobs.c.total)
 
-    def add_progress(self, connection: sa.Connection, records: int, total: int) -> None:
-        if records:
-            self._update(connection, done=jobs.c.done + records, total=total, starts=0)
+    def claim(
+        self, connection: sa.Connection, at_least: int, count: int, records: int, total: int
+    ) -> range | None:
+        """Shards that no other turn has, though maybe past the last. None after an error.
 
-    def claim(self, connection: sa.Connection, at_least: int) -> int | None:
-        """A shard that no other turn has, though it may be past the last. None after an error."""
-        index = sa.case((jobs.c.next_shard < at_least, at_least), else_=jobs.c.next_shard)
-        job = self._update(connection, next_shard=index + 1)
-        return None if job.next_shard is None else int(job.next_shard) - 1
+        It adds `records` to the job's progress.
+        """
+        first = sa.case((jobs.c.next_shard < at_least, at_least), else_=jobs.c.next_shard)
+        progress = {"done": jobs.c.done + records, "total": total, "starts": 0} if records else {}
+        update = self._updating(next_shard=first + count, **progress)
+        stop = connection.scalar(update.returning(jobs.c.next_shard))
+        return None if stop is None else range(stop - count, stop)
 
     def stop_claims(self) -> None:
         with self.holding() as connection:
@@ -105,9 +107,11 @@ class TurnRow:
     def delete(self, connection: sa.Connection) -> None:
         connection.execute(turns.delete().where(turns.c.id == self.id))
 
-    def _update(self, connection: sa.Connection, **values: object) -> Any:
-        update = jobs.update().where(jobs.c.id == self.job_id).values(values)
-        return connection.execute(update.returning(jobs)).one()
+    def _update(self, connection: sa.Connection, **values: object) -> None:
+        connection.execute(self._updating(**values))
+
+    def _updating(self, **values: object) -> sa.Update:
+        return jobs.update().where(jobs.c.id == self.job_id).values(values)
 
 
 def turns_under_way(database: Database) -> list[TurnRow]:

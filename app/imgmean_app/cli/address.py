@@ -1,5 +1,6 @@
 """Where the service is, and which token it may be sent."""
 
+import fcntl
 import ipaddress
 import os
 from dataclasses import dataclass, field
@@ -18,6 +19,20 @@ class Address:
     url: str
     token: str | None = field(repr=False)
     is_local: bool  # then no proxy may see its calls
+    url_file: Path | None = None  # if the token is the state folder's
+
+    def has_stopped(self) -> bool:
+        """Then anyone may have taken its port. A running service holds a lock on the file."""
+        if not self.url_file:
+            return False
+        try:
+            with self.url_file.open() as file:
+                if file.read().strip() not in _spellings(httpx.URL(self.url)):
+                    return True
+                fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except OSError as error:
+            return not isinstance(error, BlockingIOError)
+        return True
 
 
 def state_folder(given: str | None) -> Path:
@@ -31,17 +46,18 @@ def find_service(url: str | None, state: Path) -> Address:
         target = _parse(given, "--url" if url else "IMGMEAN_URL")
     else:
         target = _parse(own or DEFAULT_URL, str(state / "url"))
-    token, origin = os.environ.get("IMGMEAN_TOKEN"), "IMGMEAN_TOKEN"
+    token, origin = os.environ.get("IMGMEAN_TOKEN", "").strip(), "IMGMEAN_TOKEN"
+    url_file = None
     if is_own := own in _spellings(target):
         # Not by name: "localhost" may lead to ::1, where someone else can have the same port.
         target = httpx.URL(own)
         if not token:
             # The header is always the last service's; `token` is stale if IMGMEAN_TOKEN gave it.
             token = _line(state / "auth-header").rpartition(" ")[2] or _line(state / "token")
-            origin = f"The token in {state}"
+            origin, url_file = f"The token in {state}", state / "url" if token else None
     if token and not all("!" <= char <= "~" for char in token):
         raise InvalidOptionError(f"{origin} must be printable ASCII, without spaces.")
-    return Address(_text(target), token or None, is_own or _is_loopback(target.host))
+    return Address(_text(target), token or None, is_own or _is_loopback(target.host), url_file)
 
 
 def _parse(text: str, origin: str) -> httpx.URL:

@@ -86,6 +86,8 @@ class Client:
     ) -> httpx.Response:
         url = self.address.url
         try:
+            if self.address.has_stopped():
+                raise httpx.ConnectError("it has stopped")
             answer = self._http.request(
                 method,
                 url + path,

@@ -1,0 +1,37 @@
+"""schemathesis: no request gives a 5xx, or an answer that the OpenAPI schema does not describe."""
+
+import os
+
+from tests.support.programs import run
+
+CHECKS = (
+    "not_a_server_error,status_code_conformance,content_type_conformance,"
+    "response_headers_conformance,response_schema_conformance"
+)
+# So that some requests name a real dataset, and make real jobs and schedules.
+CONFIGURATION = """
+[dictionaries.sources]
+values = ["train"]
+[parameters]
+"query.wait" = 0
+"body.source" = { dictionary = "sources", probability = 0.7 }
+"query.source" = { dictionary = "sources", probability = 0.7 }
+"""
+
+
+def test_every_answer_is_in_the_schema(cluster, dataset, tmp_path):
+    api = cluster.api_with_worker("")
+    api.submit("train"), api.add_schedule("train", on_change=True)
+    (tmp_path / "schemathesis.toml").write_text(CONFIGURATION)
+    done = run(
+        *("schemathesis", "run", f"{api.base_url}openapi.json", "--checks", CHECKS, "--seed", 0),
+        *("--header", f"Authorization: {api.headers['authorization']}"),
+        *("--max-examples", os.environ.get("SCHEMA_EXAMPLES", 10), "--no-shrink"),
+        *("--phases", os.environ.get("SCHEMA_PHASES", "examples,fuzzing")),
+        cwd=tmp_path,
+        timeout=1200,
+    )
+    print(done.stdout[-6000:], done.stderr)
+    assert done.returncode == 0
+    assert "Traceback" not in cluster.log()
+    assert len(api.get("/v1/jobs").json()["items"]) > 2
