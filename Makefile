@@ -2,6 +2,8 @@
 PYTHON ?= python3
 # EXTRA=cuda12 or EXTRA=cuda13 adds CuPy.
 EXTRA ?=
+# Many tests wait for a service, so more run at once than a small machine has cores.
+JOBS ?= 3
 UV := .tools/bin/uv
 BIN := .venv/bin
 
@@ -11,7 +13,7 @@ run: setup
 	$(BIN)/imgmean serve --root . --sample sample_lmdb $(ARGS)
 
 test: setup
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses $(JOBS) --dist worksteal $(ARGS)
 
 lint: setup
 	$(BIN)/ruff check

@@ -19,6 +19,7 @@ import lmdb
 import psutil
 import sqlalchemy as sa
 
+import imgmean
 from benchmarks.datasets import STANDARD
 from benchmarks.timing import print_heading, print_row, race, timed
 from imgmean_workers.database import Database, postgres_url
@@ -106,9 +107,16 @@ def sharing(folder: Path, scale: float, rounds: int) -> None:
                 worker.stop()
             return seconds
 
-        one, two = race({count: partial(on, count) for count in (1, 2)}, rounds).values()
+        contenders = {f"{count} workers": partial(on, count) for count in (1, 2)}
+        for count in (1, 2):
+            contenders[f"{count} processes"] = timed(partial(imgmean.compute, path, workers=count))
+        one, two, alone, both = race(contenders, rounds).values()
+    print_row(["one one-core worker, and two", f"{one:.2f} s, {two:.2f} s: {one / two:.2f} times"])
     print_row(
-        ["one one-core worker, and two", f"{one:.2f} s, {two:.2f} s: {one / two:.2f} times sooner"]
+        [
+            "the library, on one core and two",
+            f"{alone:.2f} s, {both:.2f} s: {alone / both:.2f} times",
+        ]
     )
 
 

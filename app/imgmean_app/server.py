@@ -20,7 +20,7 @@ from imgmean_workers.schedule_service import ScheduleService
 from imgmean_workers.scheduler import Scheduler
 from imgmean_workers.service import JobService
 
-_AWAITED_SECONDS, _RETENTION_SECONDS = 0.05, 30
+_AWAITED_SECONDS, _RETENTION_SECONDS = 0.1, 30
 
 
 class CannotListenError(ImgmeanError):

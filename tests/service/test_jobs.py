@@ -91,7 +91,16 @@ def test_a_bad_request_is_refused_at_once(service, fields, code, detail):
 
 @pytest.mark.parametrize(
     "body",
-    [b"", b"{", b"[]", b"\xff", b'{"source": "\\ud800"}', b'{"\\ud800": 1}', b"[" * 9999],
+    [
+        b"",
+        b"{",
+        b"[]",
+        b"\xff",
+        b'{"source": "\\ud800"}',
+        b'{"\\ud800": 1}',
+        b'{"source": "slow", "key": "\\ud800"}',
+        b"[" * 9999,
+    ],
     ids=lambda body: repr(body[:20]),
 )
 def test_a_body_that_is_no_request(service, body):

@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager
 from typing import Any
 
 import sqlalchemy as sa
+from pydantic_core import from_json
 from sqlalchemy.dialects import postgresql, sqlite
 
 from imgmean_workers.errors import StateError
@@ -105,11 +106,20 @@ def _sqlite(state: StateFolder) -> sa.Engine:
     state.database.touch(mode=0o600)
     url = sa.URL.create("sqlite", database=str(state.database))
     settings = {"timeout": 30, "isolation_level": "IMMEDIATE"}
-    return sa.create_engine(url, connect_args=settings, pool_size=10, max_overflow=-1)
+    return sa.create_engine(
+        url, connect_args=settings, pool_size=10, max_overflow=-1, json_deserializer=from_json
+    )
 
 
 def _postgres(url: sa.URL) -> sa.Engine:
-    engine = sa.create_engine(url, pool_pre_ping=True, pool_size=4, max_overflow=8, pool_timeout=10)
+    engine = sa.create_engine(
+        url,
+        pool_pre_ping=True,
+        pool_size=4,
+        max_overflow=8,
+        pool_timeout=10,
+        json_deserializer=from_json,
+    )
 
     @sa.event.listens_for(engine, "connect")
     def free_a_frozen_clients_locks(connection: Any, record: object) -> None:

@@ -36,6 +36,12 @@ class JobRequest(Options):
         """As error messages spell it."""
         return parse_size(size) if isinstance(size, str) else size
 
+    @field_validator("root_folder", "key", "layer")
+    @classmethod
+    def _is_unicode(cls, text: str | None) -> str | None:
+        """JSON can spell half a character, which no answer could then show."""
+        return text and text.encode().decode()
+
     def options(self) -> Options:
         return Options(**{option.name: getattr(self, option.name) for option in fields(Options)})
 

@@ -28,7 +28,7 @@ def look(source: str, options: Options, roots: Roots, count: bool) -> Sight:
         opened = open_source(source, roots, options)
         sight = Sight(opened.fingerprint(), seconds=time.perf_counter() - started)
     except ImgmeanError as error:
-        return Sight(str(error), error.code, 0, time.perf_counter() - started)
+        return Sight(str(error).replace("\0", ""), error.code, 0, time.perf_counter() - started)
     if not count:
         return sight
     try:
