@@ -42,7 +42,7 @@ def service(tmp_path_factory):
 
 
 @pytest.mark.skipif(not shutil.which("curl"), reason="no curl")
-@pytest.mark.parametrize("name", filter(examples, PAGES))
+@pytest.mark.parametrize("name", list(filter(examples, PAGES)))
 def test_a_pages_examples_run(name, service):
     (service.root / "mean.binaryproto").write_bytes(service.mean)
     environment = {"HOME": str(service.root), "PATH": f"{BIN}:{os.environ['PATH']}"}
@@ -62,7 +62,8 @@ def test_a_pages_examples_run(name, service):
 @pytest.mark.parametrize("page", PAGES.values(), ids=PAGES)
 def test_links_lead_to_pages_and_headings(page):
     for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
-        assert (target := page.parent / path if path else page).exists(), path
+        target = page.parent / path if path else page
+        assert target.exists(), path
         if anchor:
             headings = re.findall(r"(?m)^#+ (.*)", target.read_text().lower())
             assert anchor in [re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in headings]
