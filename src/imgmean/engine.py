@@ -147,10 +147,10 @@ class Computation:
                     plan = workspace.plan(partial(self._plan, folder))
                     totals = self._add_up(plan, folder, workspace)
             except ImgmeanError:
-                if self._is_still(fingerprint) if fingerprint else not has_changed:
+                if self.is_still(fingerprint) if fingerprint else not has_changed:
                     raise
             except BrokenExecutor as crash:
-                if not fingerprint or self._is_still(fingerprint):
+                if not fingerprint or self.is_still(fingerprint):
                     if tries_left:
                         continue  # it may have been killed by someone else
                     raise WorkerCrashedError(
@@ -158,13 +158,13 @@ class Computation:
                         "be damaged, or memory may have run out: then try fewer --workers."
                     ) from crash
             else:
-                if self._is_still(fingerprint):
+                if self.is_still(fingerprint):
                     return plan, totals, fingerprint
             has_changed = True
             time.sleep(_PAUSE_SECONDS * bool(tries_left))
         raise DatasetChangingError.of(name)
 
-    def _is_still(self, fingerprint: str) -> bool:
+    def is_still(self, fingerprint: str) -> bool:
         for _ in range(TRIES):
             try:
                 return self.pool.call(self.source.fingerprint, self._tick) == fingerprint

@@ -33,12 +33,25 @@ class Roots:
             raise ForbiddenPathError(f"{path}: this leads through a loop of symlinks.")
         if self.private and real.is_relative_to(self.private):
             raise ForbiddenPathError(f"{path}: the service's own state is off limits.")
-        if self.allowed and not any(map(real.is_relative_to, self.allowed)):
+        if self.allowed and (self._makes_detour(path) or not self._allows(real)):
             raise ForbiddenPathError(
                 f"{path}: this leads outside the service's folders "
                 f"({', '.join(map(str, self.allowed))}).\nStart it with --root to add one."
             )
         return real
+
+    def _allows(self, real: Path) -> bool:
+        return any(map(real.is_relative_to, self.allowed))
+
+    def _makes_detour(self, path: StrPath) -> bool:
+        """Where it came back to from a folder outside would tell whether that is a link."""
+        parts, here = (self.base / path).parts, Path()
+        for part in parts if ".." in parts else ():
+            is_above = any(root.is_relative_to(here) for root in self.allowed)
+            if part == ".." and not (is_above or self._allows(here)):
+                return True
+            here = Path(os.path.realpath(here / part))
+        return False
 
 
 ANYWHERE = Roots()

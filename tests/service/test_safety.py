@@ -5,6 +5,7 @@ import psutil
 import pytest
 
 from tests.support.databases import write_leveldb, write_lmdb
+from tests.support.datasets import write_pictures
 from tests.support.programs import Service, Worker, assert_problem, run
 from tests.support.records import raw
 
@@ -161,3 +162,17 @@ def test_a_shared_folder_with_other_files_is_not_taken_for_state(tmp_path):
     done = run("imgmean", "serve", "--port", "0", "--state", tmp_path)
     assert (done.returncode, "holds other files" in done.stderr) == (1, True)
     assert tmp_path.stat().st_mode & 0o777 == 0o755
+
+
+def test_no_detour_or_link_tells_what_lies_outside(service, folder, images, tmp_path):
+    (tmp_path / "link").symlink_to("/usr/share"), (tmp_path / "folder").mkdir()
+    back = os.path.relpath(folder, tmp_path / "folder")
+    for name in ("link", "folder", "nothing"):
+        write_pictures(pictures := folder / name, images[:1])
+        (pictures / "more").symlink_to(tmp_path / name)
+        assert (
+            service.get("/v1/folders", params={"path": f"{tmp_path}/{name}/{back}"}).status_code
+            == 403
+        )
+        assert service.get("/v1/preview", params={"source": str(pictures)}).status_code == 403
+    assert service.get("/v1/folders", params={"path": f"../{service.root.name}"}).status_code == 200

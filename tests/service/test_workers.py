@@ -10,6 +10,7 @@ import pytest
 
 from tests.support.clusters import Cluster
 from tests.support.databases import write_lmdb
+from tests.support.datasets import layer, write_net
 from tests.support.postgres import PASSWORD
 from tests.support.programs import all_gone, assert_problem, eventually, run
 from tests.support.records import encoded, image_file, noise, png, raw
@@ -75,6 +76,7 @@ def test_a_long_job_makes_way_for_a_shorter_long_one(tmp_path):
         shorter = api.submit("long", wait=0, output="mean")
         eventually(cluster.held)
         assert api.job(longest)["waiting"].startswith("It waits for a worker")
+        assert [api.metric("imgmean_jobs", status=each) for each in ("queued", "running")] == [1, 1]
         release(cluster)
         assert_finishes(api, shorter)
         done = api.job(longest)["progress"]["done"]
@@ -128,6 +130,31 @@ def test_a_stopped_workers_finished_shards_are_kept(cluster, how):
     assert cluster.decoded()[second.process.pid] <= 128 + 16
     assert [worker["id"] for worker in api.workers()] == [second.id]
     eventually(lambda: not cluster.scratch())
+
+
+def test_a_worker_whose_shards_are_quick_hands_its_job_back_too(tmp_path):
+    write_lmdb(tmp_path / "long", [long_record(LONG[0], b"slow")] * 450)
+    with Cluster(tmp_path) as cluster:
+        api, worker = cluster.api(), cluster.worker("--workers", "3", faults="decoder")
+        job = api.submit("long", wait=0, cache=False)
+        eventually(lambda: api.job(job)["progress"]["done"] and api.job(job)["waiting"] is None)
+        assert worker.stop() == 0
+        assert (api.job(job)["status"], api.job(job)["progress"]["done"] < 450) == ("queued", True)
+
+
+def test_a_worker_that_finds_another_state_of_the_dataset_adds_nothing(tmp_path):
+    write_long(tmp_path, hold=[20])
+    as_it_is = layer("Data", 'source: "long" backend: LMDB')
+    write_net(tmp_path, as_it_is)
+    with Cluster(tmp_path) as cluster:
+        api = cluster.api_with_worker("decoder")
+        job = api.submit("net.prototxt", wait=0, output="mean", cache=False)
+        eventually(cluster.held)
+        write_net(tmp_path, layer("Data", 'source: "long" backend: LMDB', "force_gray: true"))
+        other = cluster.worker()
+        assert api.job(job, wait=3)["status"] == "running"
+        other.stop(), write_net(tmp_path, as_it_is), release(cluster)
+        assert_finishes(api, job)
 
 
 def test_a_frozen_worker_that_wakes_cannot_overwrite_a_newer_result(

@@ -56,10 +56,14 @@ class JobStore:
         return [row.id for row in self._database.rows(query)]
 
     def backlog(self) -> dict[str, tuple[int, float]]:
-        """For each unfinished status, how many jobs have it and when the oldest was made."""
-        query = sa.select(jobs.c.status, sa.func.count(), sa.func.min(jobs.c.created_at))
-        rows = self._database.rows(query.where(is_unfinished).group_by(jobs.c.status))
-        return {status: (count, oldest) for status, count, oldest in rows}
+        """How many jobs are queued and running, and when the oldest of each was made.
+
+        A long job that waits between its turns counts as queued.
+        """
+        in_hand = jobs.c.id.in_(sa.select(turns.c.job)).label("in_hand")
+        query = sa.select(in_hand, sa.func.count(), sa.func.min(jobs.c.created_at))
+        rows = self._database.rows(query.where(is_unfinished).group_by("in_hand"))
+        return {"running" if held else "queued": (count, oldest) for held, count, oldest in rows}
 
     def end(
         self,

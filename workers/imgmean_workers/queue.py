@@ -34,6 +34,7 @@ _POLL_SECONDS = {Lane.NEW: 0.25, Lane.LONG: 0.25, Lane.CUDA: 1}  # a poll takes 
 class Ticket(NamedTuple):
     """A turn that is waiting, or that `worker` has taken."""
 
+    id: str
     job: str
     lane: str | None
     priority: int
@@ -118,6 +119,7 @@ class TurnQueue:
         )
         return [
             Ticket(
+                each.workflow_id,
                 each.workflow_id.partition(".")[0],
                 each.queue_name,
                 each.priority or 0,
@@ -131,6 +133,10 @@ class TurnQueue:
         DBOS.recover_workflows(list(workers))
         for lane in self._lanes:
             self.wake(lane)
+
+    def forget(self, tickets: list[Ticket]) -> None:
+        if tickets:
+            self._client.delete_workflows([ticket.id for ticket in tickets[:_BATCH]])
 
     def forget_finished(self) -> None:
         while finished := self._client.list_workflows(

@@ -98,17 +98,22 @@ class Turn:
             computation, workspace = self._open(job)
         except ImgmeanError:
             return True
-        if job.next_shard is None or not (plan := workspace.open(job.fingerprint)):
+        plan = workspace.open(job.fingerprint)
+        if not plan or job.next_shard is None or job.next_shard >= len(plan.shards):
+            return True
+        self._pool.start()
+        # What it has opened may be another state, even if the first is back by the end.
+        if not computation.is_still(job.fingerprint):
             return True
         claims = Claims(
             self._node, self._row, self._lane, plan, plan.missing_from(workspace.current)
         )
-        self._pool.start()
         try:
             scanning = computation.scan(plan, workspace.current, claims, self._pool.workers + 1)
             with closing(scanning):
                 for records in scanning:
                     claims.count(records)
+                    self._check_stop()
         except (ImgmeanError, BrokenExecutor, MemoryError):
             self._row.stop_claims()
             return True
@@ -153,6 +158,7 @@ class Turn:
         self._log.info("it shares %d shards among %d workers", missing, turns)
 
     def _fail(self, code: str, message: object) -> None:
+        self._check_stop()  # stopping may be the cause
         node, job_id = self._node, self._row.job_id
         if code == ScratchError.code and self._row.is_wanted():
             node.state.remove_work(job_id)  # or the database may have no room to say so

@@ -32,8 +32,13 @@ class Upkeep:
             raise
 
     def clear_up(self) -> None:
-        self._node.queue.forget_finished()
-        self._node.roster.remove_silent()
+        node = self._node
+        node.queue.forget_finished()
+        node.roster.remove_silent()
+        # Such as those of cancelled jobs, in a lane that no worker serves.
+        waiting = [ticket for ticket in node.queue.tickets() if not ticket.worker]
+        unfinished = set(node.jobs.unfinished())
+        node.queue.forget([ticket for ticket in waiting if ticket.job not in unfinished])
 
     def _recover(self) -> None:
         node = self._node

@@ -57,8 +57,8 @@ class JobWorkspace(Workspace):
         return self.current_plan
 
     def take(self, missing: list[int]) -> Iterator[int]:
-        seconds = self.current_plan.seconds_for(len(missing))
-        if self._only_small and (self._shared_plan or seconds > _SMALL_JOB_SECONDS * self._cores):
+        seconds = self.current_plan.seconds_for(len(missing)) / min(self._cores, len(missing) or 1)
+        if self._only_small and (self._shared_plan or seconds > _SMALL_JOB_SECONDS):
             return
         deadline = time.monotonic() + _SLICE_SECONDS
         for taken, index in enumerate(missing):

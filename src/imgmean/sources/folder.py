@@ -56,6 +56,11 @@ class FolderSource(Source[Entries]):
         top = self._top
         return [f"{top}/{path}" for path in self._walk() if path]
 
+    def _is_folder(self, entry: os.DirEntry[str]) -> bool:
+        if self.roots.allowed and entry.is_symlink():
+            self.roots.resolve(entry.path)  # refused alike, whether or not anything is there
+        return entry.is_dir()
+
     def _walk(self) -> Iterator[str | None]:
         """Each image's path from the top, and None for each thing that is passed over."""
         if not self.path.is_dir():
@@ -69,7 +74,9 @@ class FolderSource(Source[Entries]):
                 for entry in sorted(os.scandir(real), key=lambda entry: entry.name):
                     if entry.name.startswith("."):
                         yield None
-                    elif entry.is_dir() and Path(entry.path) != self.roots.private:
+                    elif entry.is_symlink() and _is_image(entry.name):
+                        yield prefix + entry.name  # it is held to the roots when it is read
+                    elif self._is_folder(entry) and Path(entry.path) != self.roots.private:
                         inner = self.roots.resolve(entry.path)
                         if inner not in (real, *above):  # a link back up would never end
                             folders.append((f"{prefix}{entry.name}/", (inner, real, *above)))
