@@ -57,13 +57,14 @@ class Cache:
         if totals := read_totals(source, self._entry(before)):
             with suppress(OSError):
                 os.utime(self._entry(before))
-            return replace(totals, reused=totals.count + totals.skipped)
+            return replace(totals, reused=totals.count)
         # The dataset may have changed since: an entry is named for the very bytes that it sums.
         with closing(read()) as pieces:
             totals = add_up(_hash(_owned(piece), summed) for piece in pieces)
-        # Float sums depend on where shards are cut. A full disk only costs the next run time.
-        if all(sums.origin.dtype.kind != "f" for sums in totals.sums.values()):
-            with suppress(OSError):
+        # Float sums depend on where shards are cut, and a decoder may fail for a passing reason.
+        is_float = any(sums.origin.dtype.kind == "f" for sums in totals.sums.values())
+        if not (is_float or totals.skipped):
+            with suppress(OSError):  # a full disk only costs the next run time
                 write_totals(totals, self._entry(summed))
         return totals
 
@@ -111,7 +112,7 @@ def _hash(piece: Piece, digest: xxhash.xxh3_128) -> Piece:
     assert piece.content, "a source of encoded records says what they hold"
     try:
         content = piece.content()
-    except BadRecordError as error:
-        content = str(error)
+    except BadRecordError:
+        content = None
     digest.update(ascii((piece.key, content)).encode())
     return piece

@@ -50,7 +50,7 @@ class Scanner:
 
         if task.cache:
             layout = self.layout and self.layout.name
-            settings = layout, options.color, options.resize, options.on_error
+            settings = layout, options.color, options.resize
             totals = task.cache.totals(self.source.name, settings, read, add_up)
         else:
             with closing(read()) as pieces:

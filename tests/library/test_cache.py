@@ -172,10 +172,13 @@ def test_other_options_are_other_entries(write, compute, images, options):
     assert facts(compute(path, **options)) == facts(imgmean.compute(path, workers=0, **options))
 
 
-def test_skipped_records_are_reused_only_where_they_may_be_skipped(write, compute, images):
+def test_a_skipped_record_is_tried_again(write, compute, images):
     path = write([encoded(b"no image"), *map(png, images)])
     first, second = (compute(path, on_error="skip") for _ in range(2))
-    assert (second.report.skipped, second.report.reused, facts(second)) == (1, 21, facts(first))
+    assert (second.report.skipped, facts(second)) == (1, facts(first))
+    with mock.patch("cv2.imdecode", return_value=None), pytest.raises(errors.UnknownFormatError):
+        compute(path, on_error="skip", color="gray")  # as if the decoder had run out of memory
+    assert compute(path, on_error="skip", color="gray").count == 20
     with pytest.raises(errors.BadRecordError):
         compute(path)
 

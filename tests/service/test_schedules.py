@@ -60,11 +60,18 @@ def test_the_same_bytes_are_not_written_again(service, source, folder, images):
     assert (folder / "mean").stat().st_ctime_ns == written.st_ctime_ns
 
 
-def test_a_new_shape_is_a_change_without_a_difference(service, source):
-    schedule = service.add_schedule(source, **WATCHING)
+def test_a_deleted_output_is_written_again(service, source, folder, images):
+    schedule = service.add_schedule(source, output=str(folder / "mean"), **WATCHING)
+    (folder / "mean").unlink()
+    service.runs(schedule, at_least=2)
+    assert (folder / "mean").read_bytes() == mean_file(images)
+
+
+def test_a_new_shape_is_a_change_without_a_difference(service, source, folder):
+    schedule = service.add_schedule(source, output=str(folder / "mean.npy"), **WATCHING)
     write_lmdb(source, map(raw, noise(20, 1, 2, 2)))
     run = service.runs(schedule, at_least=2)[1]
-    assert run["published"]
+    assert (run["published"], np.load(folder / "mean.npy").shape) == (True, (1, 2, 2))
     assert run["change"] == dict.fromkeys(run["change"]) | {"count": 0}
 
 
@@ -141,6 +148,7 @@ def test_the_next_run_is_in_the_schedules_zone(service, source):
         ({}, "needs cron, or on_change"),
         ({"cron": "0 0 30 2 *"}, "cron: Bad day-of-month"),
         ({"cron": ""}, "cron"),
+        ({"cron": "0 30 2 * 3 0#2", "timezone": "America/New_York"}, "no such date"),
         ({"cron": "@daily", "timezone": "Mars/Olympus"}, "no zone 'Mars/Olympus'"),
         ({"cron": "@daily", "timezone": "../UTC"}, "no zone"),
         ({"on_change": True, "settle_seconds": -1}, "settle_seconds"),
@@ -179,11 +187,14 @@ def test_a_run_that_finds_the_dataset_changed_again_publishes_nothing(cluster, d
     api, worker = cluster.api(), cluster.worker()
     schedule = api.add_schedule("train", output="mean", **WATCHING)
     worker.stop()
+    write_lmdb(dataset, {b"a": raw(images[1])})
+    api.post(f"/v1/jobs/{eventually(lambda: api.schedule(schedule)['current_job'])}/cancel")
+    eventually(lambda: api.schedule(schedule)["status"] == "stale")
     write_lmdb(dataset, {b"a": raw(images[0])})
     eventually(lambda: api.schedule(schedule)["current_job"])
     write_lmdb(dataset, {b"b": raw(images[1])})  # as a writer that has only begun would
     cluster.worker()
-    _, overtaken, good = api.runs(schedule, at_least=3)
+    *_, overtaken, good = api.runs(schedule, at_least=4)
     assert (overtaken["error"]["code"], good["result"]["count"]) == ("dataset_changing", 22)
 
 

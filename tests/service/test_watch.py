@@ -7,8 +7,8 @@ from unittest import mock
 
 import pytest
 
-from imgmean.options import Options
 from imgmean.roots import ANYWHERE
+from imgmean_workers.jobs import JobRequest
 from imgmean_workers.watch import Sight, Watch, look
 from tests.support.databases import open_leveldb, write_leveldb, write_lmdb
 from tests.support.datasets import SOURCES, write_list
@@ -16,7 +16,7 @@ from tests.support.records import image_file, noise, raw
 
 
 def state(path):
-    sight = look(str(path), Options(), ANYWHERE, count=False)
+    sight = look(JobRequest(source=str(path)), ANYWHERE, count=False)
     assert not sight.problem, sight
     return sight.state
 
@@ -33,7 +33,7 @@ def test_a_rebuild_of_the_same_size_and_times_is_seen(kind, images, tmp_path):
 
     before = state(path := build(images))
     assert state(path) == before
-    assert look(str(path), Options(), ANYWHERE, count=True).records == (
+    assert look(JobRequest(source=str(path)), ANYWHERE, count=True).records == (
         41 if kind == "scene-text" else 20
     )
     assert state(build(images[::-1])) != before
@@ -54,6 +54,12 @@ def test_a_changed_file_behind_a_list_is_seen(images, tmp_path):
     assert state(path) != before
 
 
+def test_a_listed_file_that_is_missing_is_not_counted(images, tmp_path):
+    path = write_list(tmp_path, images)
+    (tmp_path / "pictures/007.png").unlink()
+    assert look(JobRequest(source=str(path)), ANYWHERE, count=True).records == 19
+
+
 def test_a_deletion_from_a_leveldb_is_seen_and_counted_but_a_reader_is_not(images, tmp_path):
     before = state(path := write_leveldb(tmp_path / "train", map(raw, images)))
     with open_leveldb(path) as database:
@@ -61,14 +67,14 @@ def test_a_deletion_from_a_leveldb_is_seen_and_counted_but_a_reader_is_not(image
         assert state(path) == before
         database.delete(b"00000003")
     assert state(path) != before
-    assert look(str(path), Options(), ANYWHERE, count=True).records == 19
+    assert look(JobRequest(source=str(path)), ANYWHERE, count=True).records == 19
 
 
 @pytest.mark.parametrize("count", [False, True])
 def test_a_look_at_an_lmdb_reads_no_record(tmp_path, count):
     path = write_lmdb(tmp_path / "train", map(raw, noise(200, 3, 99, 99)))
     with mock.patch("lmdb.open") as opened, mock.patch("os.pread", wraps=os.pread) as read:
-        assert look(str(path), Options(), ANYWHERE, count).state.startswith("lmdb-")
+        assert look(JobRequest(source=str(path)), ANYWHERE, count).state.startswith("lmdb-")
     opened.assert_not_called()
     assert max(call.args[2] + call.args[1] for call in read.call_args_list) <= 2 * 4096
 
@@ -79,6 +85,7 @@ def first_run(states, cron=None, on_change=True, **row):
     `states` says from which second the dataset is what, with how many records.
     """
     stored = {"fingerprint": "old", "tried": "old", "records": 100, "retry_at": None}
+    stored |= {"failures": int("retry_at" in row), "error": None, "computed_at": 0}
     row = SimpleNamespace(next_run_at=cron, **stored | row)
     watch = Watch(60, cron is not None, on_change)
     for second in range(2000):
@@ -130,7 +137,11 @@ CASES = {
         {"tried": "bad", "retry_at": 1500, "cron": 1800},
         (70, "retry"),
     ),
-    "a cancelled run stays cancelled": ({0: ("new", 100)}, {"tried": "new"}, None),
+    "a cancelled run is made up later": (
+        {0: ("new", 100)},
+        {"tried": "new", "retry_at": 900, "failures": 0},
+        (900, "retry"),
+    ),
 }
 
 

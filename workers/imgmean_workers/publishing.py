@@ -1,5 +1,6 @@
 """A job's result goes into its files and its row together, and only while the job is wanted."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -7,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from imgmean.errors import ImgmeanError
-from imgmean.outputs.destination import Destination, discard_staged, saving
+from imgmean.outputs.destination import Destination, discard_staged, holds, saving
+from imgmean.outputs.formats import encode
 from imgmean.outputs.mean_files import Mean, read_mean
 from imgmean.report import Report
 from imgmean.result import Result
@@ -18,11 +20,12 @@ from imgmean_workers.schedule_store import schedule_row
 from imgmean_workers.turn_store import NotWantedError
 
 
-def publish(node: Node, job: Any, turn: str, result: Result, outputs: list[Destination]) -> None:
+def publish(
+    node: Node, job: Any, turn: str, result: Result, outputs: Sequence[Destination]
+) -> None:
     change, is_new = _compared(node, job.schedule, result) if job.schedule else (None, None)
-    outputs = [replace(output, unless_same=bool(job.schedule)) for output in outputs]
     if result.mean is not None:
-        outputs.append(Destination(node.state.mean_file(job.id), overwrite=True))
+        outputs = [*outputs, Destination(node.state.mean_file(job.id), overwrite=True)]
     # The files appear just before the commit, the user's last. A turn that freezes in between
     # loses its lock, and then its files: see `discard_files`.
     with (
@@ -31,6 +34,16 @@ def publish(node: Node, job: Any, turn: str, result: Result, outputs: list[Desti
     ):
         if not node.jobs.end(connection, job.id, result.report, turn, change, is_new):
             raise NotWantedError
+
+
+def for_schedule(node: Node, schedule_id: str, output: Destination) -> Destination:
+    """A schedule may replace what it wrote itself, even with a mean of another shape."""
+    is_its_own = False
+    if output.ending in (".npy", ".png") and (latest := _latest(node, schedule_id)):
+        with suppress(ImgmeanError, OSError):
+            written = encode(output.ending, latest[1], latest[0])
+            is_its_own = holds(output.roots.resolve(output.name), written)
+    return replace(output, unless_same=True, overwrite=output.overwrite or is_its_own)
 
 
 def discard_files(node: Node, job: Any, turn: str) -> None:
@@ -43,15 +56,21 @@ def discard_files(node: Node, job: Any, turn: str) -> None:
 
 def _compared(node: Node, schedule_id: str, result: Result) -> tuple[Change | None, bool]:
     """How it differs from the schedule's last good result, and whether its mean does."""
+    if not (latest := _latest(node, schedule_id)):
+        return None, True
+    before, mean = latest
+    change = _change(before, mean, result)
+    if mean is None and result.mean is None:
+        return change, before.channel_mean != result.channel_mean
+    return change, change.max_pixel != 0
+
+
+def _latest(node: Node, schedule_id: str) -> tuple[Report, Mean | None] | None:
     with suppress(ImgmeanError):  # there is none, or its file has been lost
-        latest = node.jobs.row(schedule_row(node.database, schedule_id).latest_job or "")
-        if before := job_of(latest).result:
-            mean = read_mean(node.state.mean_file(latest.id)) if before.shape else None
-            change = _change(before, mean, result)
-            if mean is None and result.mean is None:
-                return change, before.channel_mean != result.channel_mean
-            return change, change.max_pixel != 0
-    return None, True
+        job = job_of(node.jobs.row(schedule_row(node.database, schedule_id).latest_job or ""))
+        if report := job.result:
+            return report, read_mean(node.state.mean_file(job.id)) if report.shape else None
+    return None
 
 
 def _change(before: Report, mean: Mean | None, now: Result) -> Change:

@@ -16,6 +16,8 @@ from imgmean_workers.schedules import Schedule, ScheduleRequest
 from imgmean_workers.tables import schedules
 
 _FIRST_RETRY_SECONDS, _LAST_RETRY_SECONDS = 5, 6 * 3600
+_AFTER_CANCEL_SECONDS = 3600
+_WRITERS_EXCUSED = 2
 _SCHEDULE, _REQUEST = TypeAdapter(Schedule), TypeAdapter(ScheduleRequest)
 
 
@@ -42,18 +44,21 @@ def record_end(
     """In the transaction that ends its run. With no outcome, that was cancelled."""
     now, values = time.time(), dict[str, object](current_job=None)
     if isinstance(outcome, Report):
-        # A database's keys that hold no image are records too; a folder's other files are not.
-        records = outcome.count + outcome.skipped + (outcome.passed_over if outcome.layout else 0)
+        # As `Snapshot.count` has it: all of a database's keys, but no file that is missing.
+        records = outcome.count + (outcome.skipped + outcome.passed_over if outcome.layout else 0)
         values |= {"latest_job": job_id, "computed_at": now, "records": records}
         values |= {"fingerprint": outcome.fingerprint, "tried": outcome.fingerprint}
         values |= {"failures": 0, "error": None, "waiting": None}
-    elif outcome and outcome.code == DatasetChangingError.code:
-        values["retry_at"] = now  # no fault: it runs again once the dataset has settled
     elif outcome:
         query = sa.select(schedules.c.failures).where(schedules.c.id == schedule_id)
         failures = connection.scalar(query) or 0
         pause = min(_FIRST_RETRY_SECONDS * 4 ** min(failures, 10), _LAST_RETRY_SECONDS)
-        values |= {"failures": failures + 1, "error": asdict(outcome), "retry_at": now + pause}
+        values |= {"failures": failures + 1, "retry_at": now + pause}
+        # A run that meets a writer is no fault, unless they all do.
+        if outcome.code != DatasetChangingError.code or failures >= _WRITERS_EXCUSED:
+            values["error"] = asdict(outcome)
+    else:
+        values["retry_at"] = now + _AFTER_CANCEL_SECONDS
     update(connection, schedule_id, schedules.c.current_job == job_id, **values)
 
 

@@ -26,7 +26,7 @@ from imgmean_workers.watch import Decision, Sight, Watch, look
 _ROUND_SECONDS = 0.5
 _MAX_INTERVAL_SECONDS = 10
 # Each of the two watchers spends at most a fiftieth of its time on routine looks.
-_REST_A_SECOND = 50
+_REST_A_SECOND, _REST_WHILE_SETTLING = 50, 4
 _CALL_SECONDS = 0.001
 # A look that takes longer is left to the slow watcher, so that it holds up no quick one.
 _QUICK_SECONDS = 0.25
@@ -43,6 +43,7 @@ class _Watched:
     decided_at: float = 0  # by the wall clock
     next_look: float = 0
     cost: float = 0
+    last_seconds: float = 0
     is_slow: bool = False
 
 
@@ -74,12 +75,14 @@ class Scheduler:
     def _round(self, is_slow: bool) -> None:
         database, columns = self._node.database, schedules.c
         brief = sa.select(columns.id, columns.revision, columns.next_run_at, columns.retry_at)
-        rows = database.rows(brief.where(~columns.paused, columns.current_job.is_(None)))
+        rows = database.rows(brief.add_columns(columns.current_job).where(~columns.paused))
         if not is_slow:
             for gone in self._watched.keys() - {row.id for row in rows}:
                 del self._watched[gone]
         now, cost = time.time(), self._cost_of_all(is_slow)
-        due = [row.id for row in rows if self._needs_look(row, is_slow, now)]
+        due = [
+            row.id for row in rows if not row.current_job and self._needs_look(row, is_slow, now)
+        ]
         for row in database.rows(schedules.select().where(columns.id.in_(due))) if due else ():
             if not (row.paused or row.current_job or self._is_closing):
                 self._attend(row, cost)
@@ -109,12 +112,14 @@ class Scheduler:
         watched.watch.see(sight, started, time.monotonic())
         decision = watched.watch.decide(row, now)
         watched.revision = row.revision + self._carry_out(row, watched, decision, now)
-        watched.decided_at, watched.cost = now, sight.seconds + _CALL_SECONDS
+        # One stall of the storage must not blind it for fifty times as long.
+        watched.cost = min(sight.seconds, watched.last_seconds) + _CALL_SECONDS
+        watched.decided_at, watched.last_seconds = now, sight.seconds
         watched.is_slow = sight.seconds > _QUICK_SECONDS
         interval = min(watched.request.settle_seconds / 4, _MAX_INTERVAL_SECONDS)
         interval = max(interval, _REST_A_SECOND * max(cost_of_all, watched.cost))
         if decision.look_in is not None:
-            interval = min(interval, max(decision.look_in, watched.cost))
+            interval = min(interval, max(decision.look_in, _REST_WHILE_SETTLING * watched.cost))
         watched.next_look = time.monotonic() + interval
 
     def _look(self, row: Any, watched: _Watched, started: float) -> Sight | None:
@@ -125,7 +130,7 @@ class Scheduler:
                 raise TimeoutError
 
         request, roots = watched.request, self._node.roots.starting_at(row.base)
-        task = partial(look, request.source, request.options(), roots, watched.watch.wants_count)
+        task = partial(look, request.job(), roots, watched.watch.wants_count)
         try:
             sight: Sight = self._pools[watched.is_slow].call(task, check_time)
         except Exception as error:
@@ -146,7 +151,7 @@ class Scheduler:
         values: dict[str, object] = {}
         if decision.uses_tick:  # however many were missed
             values["next_run_at"] = watched.request.next_tick(now)
-        if not row.failures:
+        if not (row.error and row.failures):
             lost = {"code": SourceNotFoundError.code, "message": state}
             values["error"] = lost if decision.is_lost else None
         if decision.trigger:

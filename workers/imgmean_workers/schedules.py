@@ -5,7 +5,14 @@ from dataclasses import dataclass, field, fields
 from datetime import datetime
 from typing import Annotated, Literal
 
-from pydantic import ConfigDict, Field, StrictBool, StringConstraints, field_validator
+from pydantic import (
+    ConfigDict,
+    Field,
+    StrictBool,
+    StringConstraints,
+    ValidationInfo,
+    field_validator,
+)
 
 from imgmean_workers.cron import next_tick, time_zones
 from imgmean_workers.jobs import Failure, JobRequest
@@ -15,11 +22,11 @@ _ShortText = Annotated[str, StringConstraints(max_length=255)]
 
 @dataclass(frozen=True, kw_only=True)
 class ScheduleRequest(JobRequest):
-    cron: _ShortText | None = field(
-        default=None, metadata={"description": "when to run, such as '30 2 * * *' or '@daily'"}
-    )
     timezone: _ShortText = field(
         default="UTC", metadata={"description": "that of `cron`, such as Europe/Paris"}
+    )
+    cron: _ShortText | None = field(
+        default=None, metadata={"description": "when to run, such as '30 2 * * *' or '@daily'"}
     )
     on_change: bool = field(
         default=False,
@@ -36,9 +43,9 @@ class ScheduleRequest(JobRequest):
 
     @field_validator("cron")
     @classmethod
-    def _can_fire(cls, expression: str | None) -> str | None:
+    def _can_fire(cls, expression: str | None, others: ValidationInfo) -> str | None:
         if expression is not None:
-            next_tick(expression, "UTC", time.time())
+            next_tick(expression, others.data.get("timezone", "UTC"), time.time())
         return expression
 
     @field_validator("timezone")

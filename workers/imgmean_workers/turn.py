@@ -22,7 +22,7 @@ from imgmean_workers.database import UNAVAILABLE, is_disk_full
 from imgmean_workers.job_store import request_of
 from imgmean_workers.jobs import Failure, open_request
 from imgmean_workers.node import Node
-from imgmean_workers.publishing import publish
+from imgmean_workers.publishing import for_schedule, publish
 from imgmean_workers.queue import Lane
 from imgmean_workers.turn_store import NotWantedError, TurnRow
 from imgmean_workers.workspace import JobWorkspace, UnsettledError
@@ -85,6 +85,8 @@ class Turn:
     def _open(self, job: Any) -> tuple[Computation, JobWorkspace]:
         node, request, pool = self._node, request_of(job), self._pool
         source, outputs = open_request(request, node.roots.starting_at(job.base))
+        if job.schedule:
+            outputs = [for_schedule(node, job.schedule, output) for output in outputs]
         cache, on_gpu = self._cache if request.cache else None, self._lane is Lane.CUDA
         folder, only_small = node.state.work / job.id, self._lane is Lane.NEW
         return (
@@ -133,7 +135,7 @@ class Turn:
         if job.fingerprint:  # this turn's own time is only that of the merge
             seconds = round(time.time() - job.started_at, 4)
             result = replace(result, report=replace(result.report, seconds=seconds))
-        publish(self._node, job, self._row.id, result, list(computation.outputs))
+        publish(self._node, job, self._row.id, result, computation.outputs)
         facts = result.count, result.report.reused, result.report.seconds
         self._log.info("it succeeded: %d records, %d reused, in %.2f s", *facts)
         return self._close_job()

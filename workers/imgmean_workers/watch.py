@@ -1,14 +1,15 @@
 """What has been seen of a schedule's dataset, and what the schedule should do about it."""
 
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 from imgmean.errors import ImgmeanError, SourceNotFoundError
-from imgmean.options import Options
 from imgmean.roots import Roots
 from imgmean.scratch import scratch_folder
 from imgmean.sources.opening import open_source
+from imgmean_workers.jobs import JobRequest
 
 # A dataset with fewer records than last time may be half written.
 SHRUNK_PATIENCE = 10
@@ -19,21 +20,25 @@ class Sight(NamedTuple):
     problem: str | None = None  # the error's code
     records: int | None = None  # if they were counted
     seconds: float = 0  # that the fingerprint took
+    lacks_output: bool = False
 
 
-def look(source: str, options: Options, roots: Roots, count: bool) -> Sight:
+def look(request: JobRequest, roots: Roots, count: bool) -> Sight:
     """It opens the dataset, so it runs in a child process. Of an LMDB it reads only the header."""
     started = time.perf_counter()
     try:
-        opened = open_source(source, roots, options)
-        sight = Sight(opened.fingerprint(), seconds=time.perf_counter() - started)
+        source = open_source(request.source, roots, request.options())
+        sight = Sight(source.fingerprint(), seconds=time.perf_counter() - started)
     except ImgmeanError as error:
         return Sight(str(error).replace("\0", ""), error.code, 0, time.perf_counter() - started)
+    with suppress(ImgmeanError, OSError):
+        if request.output and not roots.resolve(request.output).exists():
+            sight = sight._replace(lacks_output=True)
     if not count:
         return sight
     try:
         with scratch_folder() as scratch:
-            return sight._replace(records=opened.snapshot(scratch).count() or 0)
+            return sight._replace(records=source.snapshot(scratch).count() or 0)
     except ImgmeanError:
         return sight._replace(records=0)
 
@@ -76,16 +81,22 @@ class Watch:
             return Decision(waiting="The dataset is away.", is_lost=is_lost)
 
         has_changed, is_untried = state != row.fingerprint, state != row.tried
+        is_retrying = row.retry_at is not None
+        lacks_output = self.sight.lacks_output and not is_retrying and row.computed_at is not None
         trigger: Literal["cron", "change", "retry"] | None = None
-        if is_due and (has_changed or not self.on_change):
+        if is_due and (has_changed or lacks_output or not self.on_change):
             trigger = "cron"
-        elif has_changed and is_untried and not self.has_cron:
+        elif not self.has_cron and (
+            (has_changed and is_untried)
+            or (lacks_output and now > row.computed_at + self.settle_seconds)
+        ):
             trigger = "change"
-        elif row.retry_at is not None and (row.retry_at <= now or is_untried):
+        elif is_retrying and (row.retry_at <= now or (is_untried and row.failures)):
             trigger = "retry"
         if not trigger:
-            is_stale = has_changed and is_untried
-            stale = "The dataset has changed, and waits for the next run." if is_stale else None
+            what = "The dataset has changed" if has_changed else "The output is missing"
+            is_stale = (has_changed or lacks_output) and not row.error
+            stale = f"{what}, and waits for the next run." if is_stale else None
             return Decision(waiting=stale, uses_tick=is_due)
         if has_changed and is_untried and (wait := self._wait(row.records or 0)):
             return wait

@@ -85,7 +85,7 @@ def saving(
             data = encode(output.ending, mean, about)
             path = output.check(source, channels, tuple(size))
             staged.enter_context(_writing(output.name))
-            if not (output.unless_same and _holds(path, data)):
+            if not (output.unless_same and holds(path, data)):
                 staged.enter_context(replacing(path, data, writer))
         yield
 
@@ -120,8 +120,8 @@ def discard_staged(folder: Path, writer: str) -> None:
             file.unlink(missing_ok=True)
 
 
-def _holds(path: Path, data: bytes) -> bool:
-    return path.exists() and path.stat().st_size == len(data) and path.read_bytes() == data
+def holds(path: Path, data: bytes) -> bool:
+    return path.is_file() and path.stat().st_size == len(data) and path.read_bytes() == data
 
 
 @contextmanager

@@ -40,7 +40,9 @@ def decode_image_file(data: bytes, color: Color | None) -> Pixels:
         check_size(height, width)
     try:
         pixels = cv2.imdecode(np.frombuffer(data, np.uint8), _FLAGS[color])
-    except cv2.error:
+    except cv2.error as error:
+        if error.code == cv2.Error.StsNoMem:
+            raise MemoryError from error
         pixels = None
     if pixels is None:
         for name, magic in (("JPEG", _JPEG), ("PNG", _PNG)):

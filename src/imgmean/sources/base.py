@@ -73,7 +73,7 @@ class Snapshot(ABC, Generic[Shard]):
         return self.split(parts)
 
     def count(self) -> int | None:
-        """Its records, even if that takes a pass over the keys."""
+        """The records that are there, even if that takes a pass over the keys."""
         return self.records
 
 

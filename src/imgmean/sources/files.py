@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache, partial
-from itertools import pairwise
+from itertools import compress, pairwise
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
@@ -47,15 +47,24 @@ def is_among(real_path: Path, files: Iterable[str]) -> bool:
     )
 
 
-def file_reader(roots: Roots) -> Callable[[str], bytes]:
-    """What reads a file inside the roots. It resolves each folder only once."""
+def _locator(roots: Roots) -> Callable[[str], str]:
+    """What holds a file to the roots. It resolves each folder only once."""
     resolve_folder = cache(lambda folder: str(roots.resolve(folder)))
 
+    def locate(file: str) -> str:
+        folder, name = os.path.split(file)
+        is_plain = name not in ("", ".", "..") and not os.path.islink(file)
+        return f"{resolve_folder(folder)}/{name}" if is_plain else str(roots.resolve(file))
+
+    return locate if roots.allowed else str
+
+
+def file_reader(roots: Roots) -> Callable[[str], bytes]:
+    """What reads a file inside the roots."""
+    locate = _locator(roots)
+
     def read(file: str) -> bytes:
-        if roots.allowed:
-            folder, name = os.path.split(file)
-            is_plain = name not in ("", ".", "..") and not os.path.islink(file)
-            file = f"{resolve_folder(folder)}/{name}" if is_plain else str(roots.resolve(file))
+        file = locate(file)
         try:
             found = os.stat(file)
             if not stat.S_ISREG(found.st_mode):
@@ -97,12 +106,26 @@ class ImageFile:
 class FilesSnapshot(Snapshot[tuple[str, Sequence[Entry]]], Generic[Entry]):
     """A shard is the base folder and some entries, each of which stands for one file."""
 
-    def __init__(self, base: Path, entries: Sequence[Entry], files: Sequence[str]) -> None:
-        self.base, self._entries, self.records = base, entries, len(entries)
+    def __init__(
+        self,
+        roots: Roots,
+        base: Path,
+        entries: Sequence[Entry],
+        files: Sequence[str],
+        records_each: Sequence[int] = (),
+    ) -> None:
+        self._roots, self.base, self._entries, self._files = roots, base, entries, files
+        self._records_each = records_each or [1] * len(entries)
+        self.records = sum(self._records_each)
         sample = files[:: len(files) // _FILES_MEASURED + 1]
         sizes = [os.path.getsize(file) for file in sample if os.path.isfile(file)]
         # Opening a file takes as long as decoding a page of it.
         self.stored_bytes = (sum(sizes) // max(len(sizes), 1) + 4096) * len(files)
+
+    def count(self) -> int:
+        """A list may be whole while its files are still being copied."""
+        is_there = map(os.path.isfile, map(_locator(self._roots), self._files))
+        return sum(compress(self._records_each, is_there))
 
     def split(self, parts: int) -> list[tuple[str, Sequence[Entry]]]:
         step = -(-len(self._entries) // parts) or 1
@@ -136,7 +159,7 @@ class ListingSource(Source[tuple[str, Sequence[tuple[str, Detail]]]]):
         return fingerprint_of("list", [self.path, *self.listed()[2]])
 
     def snapshot(self, scratch: Path) -> FilesSnapshot[tuple[str, Detail]]:
-        return FilesSnapshot(*self.listed())
+        return FilesSnapshot(self.lookup.roots, *self.listed())
 
     def listed(self) -> tuple[Path, list[tuple[str, Detail]], list[str]]:
         """The base folder, the entries, and their files."""

@@ -38,9 +38,9 @@ class FolderSource(Source[Entries]):
         return fingerprint_of("folder", self._files())
 
     def snapshot(self, scratch: Path) -> FilesSnapshot[Entry]:
-        found = list(self._walk())
+        found, top = list(self._walk()), self._top
         entries: list[Entry] = [(path, _label(path)) for path in found if path]
-        snapshot = FilesSnapshot(self._top, entries, [f"{self._top}/{path}" for path, _ in entries])
+        snapshot = FilesSnapshot(self.roots, top, entries, [f"{top}/{path}" for path, _ in entries])
         snapshot.passed_over = len(found) - len(entries)
         return snapshot
 

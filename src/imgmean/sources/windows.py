@@ -68,9 +68,8 @@ class WindowSource(ListingSource[list[Window]]):
 
     def snapshot(self, scratch: Path) -> FilesSnapshot[Entry]:
         base, entries, files = self.listed()
-        snapshot = FilesSnapshot(base, entries, files)
-        snapshot.records = sum(len(windows) for _, windows in entries)
-        return snapshot
+        counts = [len(windows) for _, windows in entries]
+        return FilesSnapshot(self.lookup.roots, base, entries, files, counts)
 
     def read(self, shard: Entries) -> Generator[Record]:
         (base, entries), read = shard, file_reader(self.lookup.roots)
