@@ -114,7 +114,9 @@ def test_runs_never_overlap(service):
     ).json()
     url = f"/v1/schedules/{schedule['id']}"
     assert service.post(f"{url}/run").json()["id"] == schedule["current_job"]
-    service.runs(schedule, at_least=1)
+    time.sleep(1.5)  # so that a tick comes during the run
+    assert len(service.get(f"{url}/jobs").json()["items"]) == 1
+    service.post(f"/v1/jobs/{schedule['current_job']}/cancel")
     current = eventually(lambda: service.schedule(schedule)["current_job"])
     assert service.delete(url).status_code == 204
     first, second = (service.job({"id": each}) for each in (schedule["current_job"], current))

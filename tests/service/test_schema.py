@@ -11,7 +11,7 @@ CHECKS = (
 # So that some requests name a real dataset, and make real jobs and schedules.
 CONFIGURATION = """
 [dictionaries.sources]
-values = ["train"]
+values = ["train_lmdb"]
 [parameters]
 "query.wait" = 0
 "body.source" = { dictionary = "sources", probability = 0.7 }
@@ -21,7 +21,7 @@ values = ["train"]
 
 def test_every_answer_is_in_the_schema(cluster, dataset, tmp_path):
     api = cluster.api_with_worker("")
-    api.submit("train"), api.add_schedule("train", on_change=True)
+    dataset.rename(tmp_path / "train_lmdb")  # as in the schema's examples
     (tmp_path / "schemathesis.toml").write_text(CONFIGURATION)
     done = run(
         *("schemathesis", "run", f"{api.base_url}openapi.json", "--checks", CHECKS, "--seed", 0),
@@ -34,4 +34,4 @@ def test_every_answer_is_in_the_schema(cluster, dataset, tmp_path):
     print(done.stdout[-6000:], done.stderr)
     assert done.returncode == 0
     assert "Traceback" not in cluster.log()
-    assert len(api.get("/v1/jobs").json()["items"]) > 2
+    assert api.metric("imgmean_jobs_ended_total", status="succeeded")

@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import partial
 from typing import Annotated
 
-from fastapi import APIRouter, Header, Query, Response
+from fastapi import APIRouter, Body, Header, Query, Response
 from fastapi.concurrency import run_in_threadpool
 
 from imgmean_app.api.files import FILE_ROUTE, FileName, file_answer
@@ -45,7 +45,7 @@ def job_routes(jobs: JobService, awaited: Awaited) -> APIRouter:
 
     @router.post("", status_code=202)
     async def submit_job(
-        request: JobRequest,
+        request: Annotated[JobRequest, Body(examples=[{"source": "train_lmdb"}])],
         response: Response,
         wait: Wait = 0,
         idempotency_key: Annotated[str | None, Header(min_length=1, max_length=255)] = None,

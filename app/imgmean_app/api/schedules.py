@@ -1,8 +1,9 @@
 """The calls under /v1/schedules."""
 
 from functools import partial
+from typing import Annotated
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Body, Response
 from fastapi.concurrency import run_in_threadpool
 
 from imgmean_app.api.files import FILE_ROUTE, FileName, file_answer
@@ -11,12 +12,16 @@ from imgmean_workers.jobs import Job, JobPage, Status
 from imgmean_workers.schedule_service import ScheduleService
 from imgmean_workers.schedules import Schedule, ScheduleChange, SchedulePage, ScheduleRequest
 
+_EXAMPLE = {"source": "train_lmdb", "cron": "0 2 * * *"}
+
 
 def schedule_routes(schedules: ScheduleService, awaited: Awaited) -> APIRouter:
     router = APIRouter(prefix="/v1/schedules", tags=["schedules"])
 
     @router.post("", status_code=201)
-    def create_schedule(request: ScheduleRequest, response: Response) -> Schedule:
+    def create_schedule(
+        request: Annotated[ScheduleRequest, Body(examples=[_EXAMPLE])], response: Response
+    ) -> Schedule:
         """It needs `cron`, `on_change` or both, and computes once at once."""
         schedule = schedules.create(request)
         response.headers["Location"] = f"{router.prefix}/{schedule.id}"
@@ -32,7 +37,9 @@ def schedule_routes(schedules: ScheduleService, awaited: Awaited) -> APIRouter:
         return schedules.get(schedule_id)
 
     @router.patch("/{schedule_id}")
-    def change_schedule(schedule_id: str, change: ScheduleChange) -> Schedule:
+    def change_schedule(
+        schedule_id: str, change: Annotated[ScheduleChange, Body(examples=[{"paused": True}])]
+    ) -> Schedule:
         """Pause or resume it. A run that is under way goes on."""
         return schedules.pause(schedule_id, change.paused)
 

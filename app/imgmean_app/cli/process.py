@@ -1,5 +1,6 @@
 """What both commands do as a process: set up, end cleanly, and compute."""
 
+import gc
 import os
 import signal
 import sys
@@ -23,6 +24,7 @@ class CheckFailedError(Exception):
 def run_command(name: str, command: Callable[[], None]) -> int:
     """The exit status. An expected error is one message, with no traceback."""
     os.environ.update(WORKER_ENVIRONMENT)
+    gc.set_threshold(100_000)  # imports make many objects and no garbage
     # As an exception, it stops the workers and removes their scratch files on its way out.
     for stop in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(stop) == signal.SIG_DFL:  # nohup stays in force

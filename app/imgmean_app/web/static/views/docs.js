@@ -57,14 +57,8 @@ function answers(responses) {
   return table("reference", ["Status", "Body", "Meaning"], Object.entries(responses).map(row));
 }
 
-const EXAMPLE_BODIES = {
-  "post /v1/jobs": { source: "train_lmdb" },
-  "post /v1/schedules": { source: "train_lmdb", cron: "0 2 * * *" },
-  "patch /v1/schedules/{schedule_id}": { paused: true },
-};
-
-function curl({ method, path, parameters = [] }) {
-  const body = EXAMPLE_BODIES[`${method} ${path}`];
+function curl({ method, path, parameters = [], requestBody }) {
+  const body = requestBody?.content["application/json"].schema.examples?.[0];
   const query = parameters
     .filter((each) => each.in === "query" && each.required)
     .map(({ name }) => `${name}=${name.toUpperCase()}`);
