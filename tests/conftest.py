@@ -1,10 +1,12 @@
 import os
+from contextlib import closing
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.support.databases import WRITERS, write_lmdb
 from tests.support.gpus import has_gpu
+from tests.support.postgres import Postgres, postgres_bin
 from tests.support.records import noise, png, raw
 
 pytest.register_assert_rewrite("tests.support.programs", "tests.support.reference")
@@ -53,3 +55,11 @@ def slow_dataset(tmp_path_factory):
     """A few megabytes that take seconds to decode: every pixel is 7."""
     record = png(noise(1, 1000, 1000) * 0 + 7)
     return write_lmdb(tmp_path_factory.mktemp("slow") / "slow_lmdb", [record] * 3000)
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    if not postgres_bin():
+        pytest.skip("no PostgreSQL")
+    with closing(Postgres()) as server:
+        yield server

@@ -10,7 +10,7 @@ import shlex
 import shutil
 import socket
 import subprocess
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -20,7 +20,7 @@ import yaml
 
 from tests.support.databases import write_lmdb
 from tests.support.gpus import has_gpu
-from tests.support.postgres import PASSWORD, Postgres, postgres_bin
+from tests.support.postgres import PASSWORD
 from tests.support.programs import BIN, eventually
 from tests.support.records import raw
 from tests.support.reference import mean_file
@@ -138,14 +138,6 @@ class Machine(ExitStack):
 def machine(tmp_path, images):
     with Machine(tmp_path, images) as machine:
         yield machine
-
-
-@pytest.fixture(scope="module")
-def postgres():
-    if not postgres_bin():
-        pytest.skip("no PostgreSQL")
-    with closing(Postgres()) as server:
-        yield server
 
 
 def test_image_alone(machine):

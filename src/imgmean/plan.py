@@ -3,22 +3,20 @@
 import json
 import os
 import secrets
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
-from functools import partial
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from imgmean.errors import BadRecordError
 from imgmean.options import Options
-from imgmean.records.datum import Value
 from imgmean.records.image import Image
-from imgmean.records.layouts import LAYOUTS, Layout, recognise
+from imgmean.records.layouts import LAYOUTS, Layout
+from imgmean.sampling import first_records
 from imgmean.scratch import writing_scratch
-from imgmean.sources.base import Chunk, Piece, Record, Rows, Source, ideal_shard_count, shard_count
-from imgmean.tally import row_records
+from imgmean.sources.base import Record, Source, ideal_shard_count, shard_count
 
 # How many raw bytes are summed in the time that it takes to decode one, or to make one pixel.
 DECODE_COST, _PIXEL_COST = 64, 8
@@ -75,7 +73,8 @@ def make_plan(source: Source[Any], options: Options, scratch: Path, cache_bytes:
     layout, image = None, None
     for shard in snapshot.split(1) if source.can_reread else ():
         with closing(source.read(shard)) as pieces:
-            layout, image = _look_at_first(source.name, pieces, options)
+            layout, records = first_records(source.name, pieces, options)
+            image = _first_image(records, options)
     work, most, totals_bytes = snapshot.stored_bytes, snapshot.stored_bytes, 1
     is_exact = bool(image and image.pixels.dtype.kind != "f")
     if image:
@@ -109,29 +108,8 @@ def make_plan(source: Source[Any], options: Options, scratch: Path, cache_bytes:
     )
 
 
-def _look_at_first(
-    name: str, pieces: Iterator[Piece], options: Options
-) -> tuple[Layout | None, Image | None]:
-    """The layout, and the first good image among the first few records."""
-    layout, first = None, next(pieces, None)
-    records: Iterator[Record] = iter(())
-    if isinstance(first, Chunk):
-        items = _items(chain([first], pieces))
-        if found := recognise(name, items, options):
-            layout = found[0]
-            values = chain([found[1]], (value for _, value in items))
-            records = (Record("", partial(found[0].decode, value)) for value in values)
-    elif isinstance(first, Rows):
-        records = row_records(first)
-    elif first:
-        records = (piece for piece in chain([first], pieces) if isinstance(piece, Record))
+def _first_image(records: Iterator[Record], options: Options) -> Image | None:
     for record in islice(records, _RECORDS_TRIED if options.on_error == "skip" else 1):
         with suppress(BadRecordError):  # the scan will meet it, and knows what to do
-            return layout, record.decode(options)
-    return layout, None
-
-
-def _items(chunks: Iterable[Piece]) -> Iterator[tuple[bytes, Value]]:
-    for chunk in chunks:
-        assert isinstance(chunk, Chunk), "a source gives one kind of piece"
-        yield from zip(chunk.keys(), chunk.values, strict=True)
+            return record.decode(options)
+    return None

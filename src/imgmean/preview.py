@@ -1,10 +1,8 @@
 """A quick look at a dataset: what it is, and a few records from all over it."""
 
 import base64
-from collections.abc import Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
-from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -14,17 +12,15 @@ import numpy as np
 
 from imgmean.errors import BadRecordError, EmptyDatasetError, printable
 from imgmean.options import Options
-from imgmean.records.datum import Value
 from imgmean.records.image import Image
-from imgmean.records.layouts import Layout, recognise
+from imgmean.report import WHITE
 from imgmean.roots import Roots
-from imgmean.sources.base import Chunk, Piece, Record, Rows, Source
+from imgmean.sampling import first_records, records_of
+from imgmean.sources.base import Record, Source
 from imgmean.sources.opening import open_source
-from imgmean.tally import row_records
 
 SAMPLES = 8
 THUMBNAIL_SIDE = 128
-_WHITE = {"uint8": 255.0, "uint16": 65535.0}
 # A shard may hold nothing but labels, and must not be read to its end to learn that.
 _PIECES_A_SHARD = SAMPLES
 
@@ -61,15 +57,17 @@ def preview(location: str, roots: Roots, options: Options, scratch: Path) -> Pre
     options = source.adjust(options)
     options = replace(options, color=options.color or "native", on_error="fail")
     snapshot = source.snapshot(scratch)
-    whole = snapshot.split(1)
-    layout = _layout(source, whole, options)
+    whole, layout = snapshot.split(1), None
+    for shard in whole:
+        with closing(source.read(shard)) as pieces:
+            layout = first_records(source.name, pieces, options)[0]
     # Datasets are often sorted by class, so the first records alone would all look alike. They
     # only fill up where there are too few shards.
     shares = [(shard, 1) for shard in snapshot.split(SAMPLES)] + [(each, SAMPLES) for each in whole]
     found: dict[str, Sample | BadSample] = {}
     for shard, share in shares:
         with closing(source.read(shard)) as pieces:
-            for record in islice(_records(islice(pieces, _PIECES_A_SHARD), layout), share):
+            for record in islice(records_of(islice(pieces, _PIECES_A_SHARD), layout), share):
                 if record.key not in found and len(found) < SAMPLES:
                     found[record.key] = _sample(record, source, options)
     samples = [each for each in found.values() if isinstance(each, Sample)]
@@ -85,32 +83,6 @@ def preview(location: str, roots: Roots, options: Options, scratch: Path) -> Pre
     return Preview(source.format, layout_name, snapshot.records, shape, samples, bad_samples)
 
 
-def _layout(source: Source[Any], whole: list[Any], options: Options) -> Layout | None:
-    def items(pieces: Iterable[Piece]) -> Iterator[tuple[bytes, Value]]:
-        for piece in pieces:
-            if not isinstance(piece, Chunk):
-                return
-            yield from zip(piece.keys(), piece.values, strict=True)
-
-    for shard in whole:
-        with closing(source.read(shard)) as pieces:
-            if found := recognise(source.name, items(pieces), options):
-                return found[0]
-    return None
-
-
-def _records(pieces: Iterable[Piece], layout: Layout | None) -> Iterator[Record]:
-    for piece in pieces:
-        if isinstance(piece, Record):
-            yield piece
-        elif isinstance(piece, Rows):
-            yield from row_records(piece)
-        elif layout:
-            for key, value in zip(piece.keys(), piece.values, strict=True):
-                if key.startswith(layout.image_keys):
-                    yield Record(printable(key), partial(layout.decode, value))
-
-
 def _sample(record: Record, source: Source[Any], options: Options) -> Sample | BadSample:
     try:
         image = record.decode(options)
@@ -122,7 +94,7 @@ def _sample(record: Record, source: Source[Any], options: Options) -> Sample | B
         order = colors + "a" * (channels == 4)
     else:
         order = "gray" if channels == 1 else "unknown"
-    png = _thumbnail(image, order, options.value_max or _WHITE.get(image.pixel_type))
+    png = _thumbnail(image, order, options.value_max or WHITE.get(image.pixel_type))
     return Sample(
         key=record.key,
         label=None if image.label is None else str(image.label),

@@ -17,7 +17,7 @@ from imgmean.totals import Combined, SkippedRecord, Totals, by_label
 from imgmean.version import __version__
 
 _SHAPES_SHOWN = 100
-_WHITE = {"uint8": 255.0, "uint16": 65535.0}
+WHITE = {"uint8": 255.0, "uint16": 65535.0}
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,7 @@ def make_report(totals: Totals, combined: Combined, origin: Origin) -> Report:
     sums, pixel_type = combined.sums, totals.first.kind.pixel_type
     mean, std = sums.channel_mean(), sums.channel_std()
     order = _channel_order(totals, len(mean), source.decoded_order, options.channel_order)
-    value_max = options.value_max or _WHITE.get(pixel_type)
+    value_max = options.value_max or WHITE.get(pixel_type)
     presets = {}
     for framework in FRAMEWORKS:
         with suppress(UndeclaredError):

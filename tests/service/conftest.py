@@ -1,10 +1,8 @@
 import shutil
-from contextlib import closing
 
 import pytest
 
 from tests.support.clusters import Cluster
-from tests.support.postgres import Postgres, postgres_bin
 from tests.support.programs import Service
 
 
@@ -22,14 +20,6 @@ def folder(service, tmp_path):
     """A new folder inside the service's root. `tmp_path` itself is outside."""
     (path := service.root / tmp_path.name).mkdir()
     return path
-
-
-@pytest.fixture(scope="package")
-def postgres():
-    if not postgres_bin():
-        pytest.skip("no PostgreSQL")
-    with closing(Postgres()) as server:
-        yield server
 
 
 @pytest.fixture(params=["sqlite", "postgres"])

@@ -110,7 +110,8 @@ def test_a_dataset_that_is_away_is_waited_for(service, source, folder):
 
 def test_runs_never_overlap(service):
     schedule = service.post(
-        "/v1/schedules", json={"source": "slow", "cron": "* * * * * *", "cache": False}
+        "/v1/schedules",
+        json={"source": "slow", "cron": "* * * * * *", "settle_seconds": 0, "cache": False},
     ).json()
     url = f"/v1/schedules/{schedule['id']}"
     assert service.post(f"{url}/run").json()["id"] == schedule["current_job"]

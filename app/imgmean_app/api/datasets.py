@@ -137,10 +137,8 @@ class Previewer:
                 )
 
         with self._lock, scratch_folder() as scratch:
-            started, work = (
-                time.monotonic(),
-                partial(preview, source, self._roots, options, scratch),
-            )
+            started = time.monotonic()
+            work = partial(preview, source, self._roots, options, scratch)
             for _ in range(2):  # the idle worker may have been killed by someone else
                 tick()
                 try:

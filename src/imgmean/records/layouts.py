@@ -44,14 +44,14 @@ LAYOUTS = (
 
 def recognise(
     name: str, records: Iterable[tuple[bytes, Value]], options: Options
-) -> tuple[Layout, Value] | None:
+) -> tuple[Layout, tuple[bytes, Value]] | None:
     """The layout of the first record that has one, and that record. None if there are none."""
     refusal = None
     for tried, (key, value) in enumerate(records, 1):
         for layout in LAYOUTS:
             has_its_key = not layout.image_keys or re.fullmatch(layout.image_keys + rb"\d{9}", key)
             if has_its_key and layout.fits(value):
-                return layout, value
+                return layout, (key, value)
         if key in (b"__keys__", b"__len__") or _PICKLE.fullmatch(value):
             raise UnknownFormatError(
                 f'{name}: its records are pickled (see "{printable(key)}"), and loading a pickle '
