@@ -45,6 +45,8 @@ def service(tmp_path_factory):
 @pytest.mark.parametrize("name", list(filter(examples, PAGES)))
 def test_a_pages_examples_run(name, service):
     (service.root / "mean.binaryproto").write_bytes(service.mean)
+    for schedule in service.get("/v1/schedules").json()["items"]:
+        service.delete(f"/v1/schedules/{schedule['id']}")
     environment = {"HOME": str(service.root), "PATH": f"{BIN}:{os.environ['PATH']}"}
     for language, code in examples(name):
         if language == "json":

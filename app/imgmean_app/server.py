@@ -1,6 +1,8 @@
 """`imgmean serve`: the API, the schedules and a warm worker, in one process tree."""
 
 import gc
+import json
+import os
 import socket
 import sys
 from contextlib import ExitStack
@@ -67,19 +69,22 @@ def _welcome(jobs: JobService, url: str, token: str | None, sample: Path | None)
         curl += f" -H {quote(f'@{header}')}"
         if sys.stdout.isatty():
             link += f"#{urlencode({'token': token})}"
+    source = os.path.relpath(sample, jobs.node.roots.base) if sample else "train_lmdb"
+    body = {"source": source, "output": "mean.binaryproto"}
     lines = [
         f"imgmean is at {link} and may use {', '.join(map(str, jobs.node.roots.allowed))}",
         "\nList the jobs:",
         f"  {curl} {url}/v1/jobs",
-        "\nCompute a mean:",
+        "\nCompute a mean:" if sample else "\nCompute a mean, with your own dataset as the source:",
         f"  {curl} -H 'Content-Type: application/json' '{url}/v1/jobs?wait=60' \\",
-        """    -d '{"source": "train_lmdb", "output": "mean.binaryproto"}'""",
+        f"    -d {quote(json.dumps(body))}",
     ]
     if sample:
-        file = f"{url}/v1/jobs/{sample_job(jobs, sample).id}/files/mean.binaryproto"
+        path = f"jobs/{sample_job(jobs, sample).id}"
         lines += [
             f"\nFetch the mean of {sample}:",
-            f"  {curl} -f -o sample_mean.binaryproto {file}",
+            f"  {curl} -f -o sample_mean.binaryproto {url}/v1/{path}/files/mean.binaryproto",
+            f"\nOr open the link at the top, and then see it at {url}/#/{path}",
         ]
     return "\n".join(lines) + "\n\n"
 

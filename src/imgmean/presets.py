@@ -17,7 +17,7 @@ FRAMEWORKS = {
     "torchvision": _Convention("rgb", 1, "Normalize(mean=[{mean}], std=[{std}])"),
     "timm": _Convention("rgb", 1, "mean=[{mean}], std=[{std}]"),
     "mmengine": _Convention("rgb", 255, "mean=[{mean}], std=[{std}]"),
-    "opencv": _Convention(None, 255, "mean=({mean},)"),
+    "opencv": _Convention(None, 255, "mean={mean_tuple}"),
 }
 
 
@@ -65,6 +65,9 @@ def _preset(
     means, stds = ([f"{value:.6g}" for value in values] for values in (mean, std))
     mean_values = " ".join(f"mean_value: {value}" for value in means)
     snippet = wanted.snippet.format(
-        mean=", ".join(means), std=", ".join(stds), mean_values=mean_values
+        mean=", ".join(means),
+        std=", ".join(stds),
+        mean_values=mean_values,
+        mean_tuple=f"({', '.join(means)}{',' * (len(means) == 1)})",
     )
     return Preset(mean, std, order, range, snippet)

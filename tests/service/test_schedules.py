@@ -60,6 +60,15 @@ def test_the_same_bytes_are_not_written_again(service, source, folder, images):
     assert (folder / "mean").stat().st_ctime_ns == written.st_ctime_ns
 
 
+def test_only_one_schedule_at_a_time_writes_a_file(service, source, folder):
+    first = service.add_schedule(source, output=str(folder / "mean"), **WATCHING)
+    same = {"source": "slow", "output": f"{folder.name}/./mean", "cron": "@daily"}
+    assert_problem(service.post("/v1/schedules", json=same), 409, "output_taken")
+    service.patch(url := f"/v1/schedules/{first['id']}", json={"paused": True})
+    service.add_schedule(**same | {"source": source})
+    assert_problem(service.patch(url, json={"paused": False}), 409, "output_taken")
+
+
 def test_a_deleted_output_is_written_again(service, source, folder, images):
     schedule = service.add_schedule(source, output=str(folder / "mean"), **WATCHING)
     (folder / "mean").unlink()

@@ -41,3 +41,7 @@ class QueueFullError(ImgmeanError):
 
 class TooManySchedulesError(ImgmeanError):
     code = "too_many_schedules"
+
+
+class OutputTakenError(ImgmeanError):
+    code = "output_taken"

@@ -1,5 +1,6 @@
 """All that can be done with schedules, whatever the interface."""
 
+import os
 import time
 import uuid
 from contextlib import suppress
@@ -12,11 +13,18 @@ from imgmean_workers.errors import (
     JobFinishedError,
     JobNotFoundError,
     NoResultError,
+    OutputTakenError,
     TooManySchedulesError,
 )
 from imgmean_workers.job_store import first_lane
 from imgmean_workers.jobs import Job, JobPage, Status, Trigger, check_request
-from imgmean_workers.schedule_store import schedule_of, schedule_request_of, schedule_row, update
+from imgmean_workers.schedule_store import (
+    all_schedules,
+    schedule_of,
+    schedule_request_of,
+    schedule_row,
+    update,
+)
 from imgmean_workers.schedules import Schedule, SchedulePage, ScheduleRequest
 from imgmean_workers.service import JobService
 from imgmean_workers.tables import schedules
@@ -36,6 +44,7 @@ class ScheduleService:
                 f"There are {MAX_SCHEDULES:,} schedules, which is the limit.\nDelete some."
             )
         now, base = time.time(), bytes(self._node.roots.base)
+        self._check_output_is_free(request.output, base)
         values = {"id": uuid.uuid4().hex, "request": asdict(request), "base": base}
         insert = schedules.insert().values(
             created_at=now, next_run_at=request.next_tick(now), **values
@@ -55,8 +64,10 @@ class ScheduleService:
 
     def pause(self, schedule_id: str, paused: bool) -> Schedule:
         """A run that is under way goes on. Ticks that pass meanwhile are not made up."""
-        next_run_at = None if paused else self.get(schedule_id).request.next_tick(time.time())
         row = schedule_row(self._database, schedule_id)
+        if row.paused and not paused:
+            self._check_output_is_free(row.request["output"], row.base)
+        next_run_at = None if paused else schedule_request_of(row).next_tick(time.time())
         with self._database.transaction() as connection:
             is_news = schedules.c.paused != paused
             update(connection, row.id, is_news, paused=paused, next_run_at=next_run_at)
@@ -98,6 +109,26 @@ class ScheduleService:
             reason = f" It fails: {schedule.error.message}" if schedule.error else ""
             raise NoResultError(f"The schedule has no result yet.{reason}")
         return self._jobs.file(schedule.latest_job, name)
+
+    def _check_output_is_free(self, output: str | None, base: bytes) -> None:
+        """Two schedules would take turns at it, and each would call itself fresh."""
+
+        def real(name: str, base: bytes) -> str:
+            return os.path.realpath(os.path.join(os.fsdecode(base), name))
+
+        if not output:
+            return
+        wanted = real(output, base)
+        for other in all_schedules(self._database):
+            if (
+                not other.paused
+                and (its := other.request["output"])
+                and real(its, other.base) == wanted
+            ):
+                raise OutputTakenError(
+                    f"{output}: the schedule {other.id}, of {other.request['source']}, writes "
+                    "this.\nPause or delete that one first, or name another output."
+                )
 
     def _add_run(
         self,

@@ -16,6 +16,7 @@ from imgmean_workers.errors import (
     JobUnfinishedError,
     LatestResultError,
     NoResultError,
+    OutputTakenError,
     QueueFullError,
     ScheduleNotFoundError,
     TooManySchedulesError,
@@ -33,6 +34,7 @@ _STATUSES: dict[type[ImgmeanError], int] = {
     MixedSizesError: 409,
     NoResultError: 409,
     LatestResultError: 409,
+    OutputTakenError: 409,
     QueueFullError: 429,
     TooManySchedulesError: 429,
 }

@@ -7,6 +7,8 @@ import { empty } from "../core/parts.js";
 const HEIGHT = 220;
 const MARGIN = { top: 12, right: 12, bottom: 28, left: 58 };
 const MAX_LINES = 6;
+// Channels often move alike, and each must show through those that are drawn over it.
+const DASHES = ["none", "12 6", "3 6"];
 
 /** Round values that span `least` to `greatest`. */
 function ticks(least, greatest) {
@@ -43,11 +45,14 @@ export function driftChart(jobs, width) {
     h(value ? "line" : "line.zero", { x1: left, x2: right, y1: y(value), y2: y(value) }),
     h("text", { x: left - 8, y: y(value) + 4, "text-anchor": "end" }, signed(decimal(value, 3))),
   ];
-  const line = ({ name, color, means, changes }) =>
+  const line = ({ name, color, means, changes }, index) =>
     h(
       "g",
       { "data-color": color },
-      h("polyline", { points: changes.map((change, run) => `${x(run)},${y(change)}`).join(" ") }),
+      h("polyline", {
+        points: changes.map((change, run) => `${x(run)},${y(change)}`).join(" "),
+        "stroke-dasharray": DASHES[index % DASHES.length],
+      }),
       changes.map((change, run) =>
         h(
           "circle",

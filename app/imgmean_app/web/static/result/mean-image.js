@@ -11,7 +11,7 @@ const ORDERS = [
 ];
 const CRISP_UP_TO = 200; // a larger image is hardly enlarged, and uneven pixels would show
 
-function viewer({ id, result }, { planes, white, isPicture }) {
+function viewer({ id, result, schedule }, { planes, white, isPicture }) {
   const [channels, height, width] = result.shape;
   const isUndeclared = result.channel_order === "unknown" && isColor(channels);
   const about = {
@@ -50,8 +50,8 @@ function viewer({ id, result }, { planes, white, isPicture }) {
         ? `Black is ${least}, white is ${greatest}.`
         : `Every value is ${least}.`;
     scale.textContent = isPicture ? "Shown in 8 bits, from mean.png." : words;
-    declare.href = `#/?job=${id}&channel_order=${order}`;
-    declare.textContent = `Run again as ${order.toUpperCase()}`;
+    declare.href = `#/?${schedule ? `schedule=${schedule}` : `job=${id}`}&channel_order=${order}`;
+    declare.textContent = `${schedule ? "Copy its schedule" : "Run again"} as ${order.toUpperCase()}`;
   }
 
   draw();

@@ -32,7 +32,10 @@ function details({ id, request, result, schedule, ...job }) {
 
 function state(job) {
   if (isUnfinished(job)) return card("Progress", progress(job));
-  if (job.error) return problem(job.error);
+  if (job.error) {
+    const namesAnOption = job.error.message.includes(" --");
+    return [problem(job.error), namesAnOption && h("p.hint", "Set options with “Edit and run again”.")];
+  }
   return job.status === "cancelled" && empty("This job was cancelled, and wrote nothing.");
 }
 
