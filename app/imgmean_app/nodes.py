@@ -6,6 +6,7 @@ from contextlib import ExitStack, closing, contextmanager
 
 from imgmean_app.logs import start_logging
 from imgmean_app.settings import Settings
+from imgmean_workers.news import Listener
 from imgmean_workers.node import Node
 from imgmean_workers.routines import Routine
 from imgmean_workers.state import StateFolder
@@ -34,6 +35,8 @@ def running_node(settings: Settings, is_api: bool) -> Iterator[Node]:
             )
             running.callback(worker.close)
             node.queue.start(worker.lanes, worker.run)
+        if url:
+            running.callback(Listener(node.database.engine, node.hear).close)
         upkeep = Upkeep(node)
         running.callback(Routine(upkeep.recover, _RECOVER_SECONDS).close)
         running.callback(Routine(upkeep.clear_up, _CLEAR_UP_SECONDS).close)

@@ -22,7 +22,7 @@ from imgmean_workers.schedule_service import ScheduleService
 from imgmean_workers.scheduler import Scheduler
 from imgmean_workers.service import JobService
 
-_AWAITED_SECONDS, _RETENTION_SECONDS = 0.1, 30
+_RETENTION_SECONDS = 30
 
 
 class CannotListenError(ImgmeanError):
@@ -40,7 +40,8 @@ def serve(settings: Settings, sample: Path | None) -> None:
             jobs.remove_expired(settings.keep_runs, settings.keep_days)
 
         running.callback(Scheduler(node, schedules).close)
-        running.callback(Routine(jobs.announce_endings, _AWAITED_SECONDS).close)
+        poll_seconds = 0.1 if node.database.is_sqlite else 1  # SQLite brings no news
+        running.callback(Routine(jobs.announce_endings, poll_seconds).close)
         running.callback(Routine(remove_expired, _RETENTION_SECONDS).close)
 
         token = None

@@ -9,9 +9,9 @@ from imgmean_workers.node import Node
 from imgmean_workers.queue import Lane
 from imgmean_workers.turn_store import TurnRow
 
-_LOOK_AROUND_SECONDS = 1
+_LOOK_AROUND_SECONDS = 2
 # A claim costs a commit, which is more than a cached shard does. So one claims this much work.
-_CLAIM_SECONDS = 0.15
+_CLAIM_SECONDS = 0.5
 
 
 class Claims:
@@ -37,7 +37,10 @@ class Claims:
                 look_at = started + _LOOK_AROUND_SECONDS
             yield from missing[first:place]
             rate = (self._shards - shards_before) / (time.monotonic() - started)
-            wanted = max(1, min(int(rate * _CLAIM_SECONDS), 2 * wanted))
+            # Near the end it claims less, so that all turns end together.
+            wanted = max(
+                1, min(int(rate * _CLAIM_SECONDS), 2 * wanted, (len(missing) - place) // 4)
+            )
 
     def count(self, records: int) -> None:
         self._shards += 1

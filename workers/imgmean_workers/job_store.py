@@ -14,6 +14,7 @@ from imgmean_workers import counting, schedule_store
 from imgmean_workers.database import Database
 from imgmean_workers.errors import JobNotFoundError
 from imgmean_workers.jobs import UNFINISHED, Change, Failure, Job, JobRequest, Progress, Status
+from imgmean_workers.news import tell
 from imgmean_workers.queue import Lane, TurnQueue
 from imgmean_workers.tables import jobs, schedules, turns
 
@@ -94,6 +95,7 @@ class JobStore:
         connection.execute(turns.delete().where(turns.c.job == job_id))
         if job.schedule:
             schedule_store.record_end(connection, job.schedule, job_id, outcome)
+        tell(connection, job_id)
         counting.count_end(self._database, connection, job, outcome)
         return True
 

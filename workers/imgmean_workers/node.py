@@ -11,7 +11,7 @@ import sqlalchemy as sa
 from imgmean.roots import Roots
 from imgmean_workers.database import Database
 from imgmean_workers.job_store import JobStore
-from imgmean_workers.queue import TurnQueue
+from imgmean_workers.queue import Lane, TurnQueue
 from imgmean_workers.roster import Roster
 from imgmean_workers.state import StateFolder
 
@@ -26,6 +26,13 @@ class Node:
         self.jobs = JobStore(self.database, self.queue)
         self.roster = Roster(self.database)
         self.endings = Endings()
+
+    def hear(self, news: str) -> None:
+        """A lane in which a turn waits, or the id of a job that has ended."""
+        if news in set(Lane):
+            self.queue.wake(Lane(news))
+        else:
+            self.endings.announce(news)
 
     def close(self) -> None:
         self.queue.close()

@@ -13,6 +13,7 @@ from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer
 from dbos import error as dbos_error
 
 from imgmean_workers.database import Database
+from imgmean_workers.news import tell
 
 _APPLICATION, _WORKFLOW = "imgmean", "run_job"
 # DBOS runs only the work that was queued under its own version, so this never changes.
@@ -28,7 +29,6 @@ class Lane(StrEnum):
 
 # How many turns of each a worker takes at once.
 _SLOTS = {Lane.NEW: 2, Lane.LONG: 1, Lane.CUDA: 1}
-_POLL_SECONDS = {Lane.NEW: 0.25, Lane.LONG: 0.25, Lane.CUDA: 1}  # a poll takes 2 ms
 
 
 class Ticket(NamedTuple):
@@ -47,6 +47,7 @@ class TurnQueue:
     def __init__(self, database: Database, process_id: str) -> None:
         serializer = DBOSPortableJSONSerializer()
         self._lanes: Collection[Lane] = ()
+        self._poll_seconds = 0.3 if database.is_sqlite else 2  # SQLite brings no news
         DBOS(
             config={
                 "name": _APPLICATION,
@@ -85,7 +86,7 @@ class TurnQueue:
         DBOS.launch()
         for lane, slots in _SLOTS.items():
             DBOS.register_queue(
-                lane.value, worker_concurrency=slots, polling_interval_sec=_POLL_SECONDS[lane]
+                lane.value, worker_concurrency=slots, polling_interval_sec=self._poll_seconds
             )
 
     def put(self, connection: sa.Connection, job_id: str, lane: Lane, priority: int = 1) -> None:
@@ -102,6 +103,7 @@ class TurnQueue:
             job_id,
             lane.value,
         )
+        tell(connection, lane.value)
 
     def wake(self, lane: Lane) -> None:
         """Spares this process's worker the wait for its next poll."""
@@ -152,6 +154,6 @@ class TurnQueue:
         DBOS.destroy(destroy_registry=True)
 
     def _wake_soon(self, lane: Lane) -> None:
-        for delay in (0.005, 0.02):
+        for delay in (0.005, 0.02, 0.1, 0.4):
             time.sleep(delay)
             self.wake(lane)
