@@ -91,6 +91,7 @@ def watching(folder: Path, scale: float, rounds: int) -> None:
 
 def sharing(folder: Path, scale: float, rounds: int) -> None:
     path, cores = _JPEG.build(folder, scale), sorted(os.sched_getaffinity(0))
+    warm_up = _JPEG.build(folder, 0.1)
     with _cluster(folder, on_postgres=True) as cluster:
         api = cluster.api("--root", folder)
 
@@ -101,7 +102,7 @@ def sharing(folder: Path, scale: float, rounds: int) -> None:
                 )
                 for core in cores[:count]
             ]
-            time.sleep(1)
+            _succeed(api, warm_up, cache=False)
             seconds = timed(partial(_succeed, api, path, cache=False))()
             for worker in workers:
                 worker.stop()
