@@ -30,10 +30,13 @@ _ENTRY = re.compile(r"[0-9a-f]{32}\.totals(\.[0-9a-f]{8})?")
 class Cache:
     folder: Path
     max_bytes: int = DEFAULT_CACHE_BYTES
+    is_private: bool = False  # in the service's state, which is part of no dataset
 
     def prepare(self, source: Source[Any]) -> None:
         real = Path(os.path.realpath(self.folder))
-        if real.is_relative_to(source.path) or source.owns(real / "any.png"):
+        if not self.is_private and (
+            real.is_relative_to(source.path) or source.owns(real / "any.png")
+        ):
             problem = f"it would be part of the dataset {source.name}"
         else:
             try:

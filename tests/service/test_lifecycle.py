@@ -12,6 +12,7 @@ import psutil
 import pytest
 
 import imgmean
+from tests.support.datasets import write_pictures
 from tests.support.programs import Service, all_gone, eventually, run
 from tests.support.reference import mean_file
 
@@ -89,3 +90,11 @@ def test_a_missing_root_is_bad_usage(tmp_path):
         2,
         True,
     )
+
+
+def test_a_folder_of_images_may_hold_the_state(images, tmp_path):
+    write_pictures(tmp_path, images)
+    with Service(tmp_path, tmp_path / "state") as service:
+        first, second = service.submit("."), service.submit(".")
+        assert service.file(first).content == mean_file(images)
+        assert second["result"]["reused"] == len(images)

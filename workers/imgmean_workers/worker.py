@@ -41,7 +41,7 @@ class Worker:
         is_only_one: bool = False,
     ) -> None:
         self._node = node
-        self._cache = Cache(node.state.cache, cache_bytes) if cache_bytes else None
+        self._cache = Cache(node.state.cache, cache_bytes, is_private=True) if cache_bytes else None
         self._pools = WarmPools(lambda: Pool(cores, gpu_bytes=gpu_bytes))
         self._stopping, self._queue_closed = threading.Event(), threading.Event()
         reuse_freed_memory()  # totals are merged here
