@@ -6,9 +6,14 @@ import signal
 import sys
 import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
+from typing import TypeVar
 
 from imgmean.options import MAX_IMAGE_VALUES
+
+T = TypeVar("T")
+Item = TypeVar("Item")
 
 # Read when Python, NumPy, OpenCV and loky load.
 WORKER_ENVIRONMENT = {
@@ -25,9 +30,9 @@ def start_worker(parent: int) -> None:
     import imgmean.scan  # noqa: F401 (now, rather than in the first job)
 
     gc.set_threshold(100_000)  # or the views of every chunk of small records start a collection
+    gc.freeze()  # loky collects after the first task, which in a fork would copy all the imports
     reuse_freed_memory()
     cv2.setNumThreads(1)
-    cv2.ipp.setUseIPP(False)  # OpenCV's own sum of squares is the faster
     # Decoders print warnings for each image, without its key. Python's own output stays.
     with suppress(OSError), open(os.devnull, "w") as nowhere:
         sys.stderr = os.fdopen(os.dup(2), "w", buffering=1)
@@ -35,6 +40,18 @@ def start_worker(parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
+
+
+def run_task(function: Callable[[Item], T], item: Item) -> T:
+    """Without Intel's routines in OpenCV: they are slower here, and round floats their own way."""
+    import cv2
+
+    was_on = cv2.ipp.useIPP()  # in this thread, which may be the user's
+    cv2.ipp.setUseIPP(False)
+    try:
+        return function(item)
+    finally:
+        cv2.ipp.setUseIPP(was_on)
 
 
 def reuse_freed_memory() -> None:

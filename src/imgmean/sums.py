@@ -8,12 +8,14 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 
+_NEAR_ZERO_STDS = 16
+
 
 @dataclass
 class Sums:
     """For integer pixels, the per-channel arrays hold Python's unbounded integers, so all is exact.
 
-    For floats they hold float64, and the squares are of the distance from an `origin` inside
+    For floats they hold float64, and the squares are of the distance from an `origin` near
     the data, so that a large offset does not swamp a small spread.
     """
 
@@ -82,5 +84,8 @@ def wide_type(dtype: np.dtype[Any]) -> np.dtype[Any]:
 def origin_of(image: Array) -> Array:
     """The origin for the squares of this image and of those that follow it."""
     if image.dtype.kind == "f":
-        return np.asarray(image.mean(axis=(1, 2), dtype=np.float64))
+        means = np.asarray(image.mean(axis=(1, 2), dtype=np.float64))
+        # Zero saves a subtraction, and so near the data it costs 8 of a double's 53 bits.
+        is_near = np.abs(means) <= _NEAR_ZERO_STDS * image.std(axis=(1, 2), dtype=np.float64)
+        return np.zeros_like(means) if is_near.all() else means
     return np.zeros(len(image), object)

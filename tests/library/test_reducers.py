@@ -70,7 +70,7 @@ def test_sums_equal_numpys_however_images_are_batched(new_reducer, shape, dtype,
 
 
 @pytest.mark.parametrize(
-    "shape", [(1, 1, 1), (4096, 1, 1), (200, 3, 3), (1, 1, 5001), (3, 1080, 1920)]
+    "shape", [(1, 1, 1), (4096, 1, 1), (200, 3, 3), (201, 33, 31), (1, 1, 35001), (3, 1080, 1920)]
 )
 @pytest.mark.parametrize("dtype", [np.uint8, np.float32])
 def test_extreme_shapes(new_reducer, shape, dtype):
@@ -78,12 +78,13 @@ def test_extreme_shapes(new_reducer, shape, dtype):
     assert_sums(reduce(new_reducer, [images]), images)
 
 
+@pytest.mark.parametrize("shape", [(1, 47, 47), (1, 183, 183), (35, 31, 31)])
 @pytest.mark.parametrize("count", [256, 257, 258, 600])
-def test_white_images_do_not_overflow_narrow_counters(new_reducer, count):
-    white = np.full((1, 47, 47), 255, np.uint8)
+def test_white_images_do_not_overflow_narrow_counters(new_reducer, count, shape):
+    white = np.full(shape, 255, np.uint8)
     sums = reduce(new_reducer, [[white] * count])
     assert (sums.pixel_sums == 255 * count).all()
-    assert sums.channel_std() == [0]
+    assert sums.channel_std() == [0] * shape[0]
 
 
 def test_a_batch_whose_sum_passes_32_bits(new_reducer):
@@ -111,8 +112,10 @@ def test_reducers_in_use_together_keep_apart(new_reducer):
         assert_sums(reducer.finish(), images)
 
 
-def test_std_of_floats_survives_a_large_offset_and_merging(new_reducer):
-    images = noise(60, 2, 8, 8, dtype=np.float32) + np.float32(4e6)
+@pytest.mark.parametrize("shape", [(2, 8, 8), (2, 100, 100)])
+@pytest.mark.parametrize("offset", [0, 10, 1e3, 4e6])
+def test_std_of_floats_survives_a_large_offset_and_merging(new_reducer, offset, shape):
+    images = noise(60, *shape, dtype=np.float32) + np.float32(offset)
     sums, *others = (reduce(new_reducer, [part]) for part in np.split(images, 3))
     for other in others:
         sums.merge(other)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from imgmean.records.datum import Value
 from imgmean.records.envelopes import Envelopes, UnlikeError, envelopes_for
-from imgmean.records.image import Pixels
+from imgmean.records.image import Pixels, is_finite
 from imgmean.records.messages_pb2 import BlobProto, Datum
 from imgmean.reducers import Batch
 from imgmean.sources.base import LEND_FROM_BYTES, Chunk
@@ -27,6 +27,7 @@ class DatumTemplate:
         self._prefix = prefix  # the pixel field's tag and length; unpacked floats each have a tag
         self._pixel_bytes = like.nbytes if prefix else 5 * like.size
         self._head, self._tail = head, tail  # bytes before the pixels, with the prefix, and after
+        self._by_length: dict[int, Envelopes] = {}
 
     @classmethod
     def of(cls, value: Value, pixels: Pixels) -> "DatumTemplate | None":
@@ -49,63 +50,71 @@ class DatumTemplate:
 
         None if any record is unlike the template or bad; the plain path then takes them all.
         """
-        decode = self._lent if self._pixel_bytes >= LEND_FROM_BYTES else self._side_by_side
-        groups = [chunk.values]
-        if len(chunk.sizes) > 1:
-            sizes = sorted(chunk.sizes)
-            groups = [[value for value in chunk.values if len(value) == size] for size in sizes]
         try:
-            return [decode(values, self._envelopes(values[0])) for values in groups]
+            if self._pixel_bytes >= LEND_FROM_BYTES:
+                return [self._one_by_one(chunk.values)]
+            if len(chunk.sizes) == 1:
+                return [self._side_by_side(chunk.values)]
+            return [
+                self._side_by_side([value for value in chunk.values if len(value) == size])
+                for size in sorted(chunk.sizes)
+            ]
         except UnlikeError:
+            self._by_length.clear()
             return None
 
     def _envelopes(self, value: Value) -> Envelopes:
         """Those of records as long as this. A longer label moves the pixels, if it is first."""
+        if known := self._by_length.get(len(value)):
+            return known
         size = len(value) - self._pixel_bytes
         for cut in (self._head, size - self._tail):
             if 0 <= cut <= size and 0 < size <= _MAX_ENVELOPE_BYTES:
                 envelopes = envelopes_for(self._shape, self._prefix, size, cut)
                 with suppress(UnlikeError):
                     envelopes.label(self._envelope(value, cut))
-                    self._check_tags(value, 1, cut, self._values - 1)
-                    return envelopes
+                    self._check_tags(value, 1, cut)
+                    return self._by_length.setdefault(len(value), envelopes)
         raise UnlikeError
 
-    def _lent(self, values: Sequence[Value], envelopes: Envelopes) -> Labelled:
-        cut = envelopes.cut
-        images: list[Pixels]
-        if self._dtype == np.uint8:
-            images = [np.ndarray(self._shape, np.uint8, value, cut) for value in values]
-        else:
-            images = [self._pixels(value, 1, cut)[0] for value in values]
-        labels = [envelopes.label(self._envelope(value, cut)) for value in values]
-        return images, np.array(labels, np.int32)
+    def _one_by_one(self, values: Sequence[Value]) -> Labelled:
+        """Large 8-bit records are summed where they lie."""
+        images, labels = [], []
+        floats = np.empty((len(values), 1, self._values * (self._dtype.kind == "f")), np.float32)
+        for place, value in enumerate(values):
+            envelopes = self._envelopes(value)
+            labels.append(envelopes.label(self._envelope(value, envelopes.cut)))
+            if floats.size:
+                self._gather(value, envelopes.cut, floats[place])
+            else:
+                images.append(np.ndarray(self._shape, np.uint8, value, envelopes.cut))
+        return images or floats.reshape(-1, *self._shape), np.array(labels, np.int32)
 
-    def _side_by_side(self, values: Sequence[Value], envelopes: Envelopes) -> Labelled:
-        """Small records are copied into one buffer, to be summed in one call."""
-        rows, cut = b"".join(values), envelopes.cut
+    def _side_by_side(self, values: Sequence[Value]) -> Labelled:
+        """Small records of one length are copied into one buffer, to be summed in one call."""
+        envelopes, rows = self._envelopes(values[0]), b"".join(values)
         table = np.frombuffer(rows, np.uint8).reshape(len(values), -1)
-        around = [*range(cut), *range(cut + self._pixel_bytes, table.shape[1])]
-        return self._pixels(rows, len(values), cut), envelopes.labels(table.take(around, axis=1))
+        cut, end = envelopes.cut, envelopes.cut + self._pixel_bytes
+        labels = envelopes.labels(table.take([*range(cut), *range(end, table.shape[1])], axis=1))
+        pixels: Pixels = table[:, cut:end]
+        if self._dtype.kind == "f":
+            pixels = np.empty((len(values), self._values), np.float32)
+            self._gather(rows, cut, pixels)
+        return pixels.reshape(-1, *self._shape), labels
 
     def _envelope(self, value: Value, cut: int) -> bytes:
         return b"".join((value[:cut], value[cut + self._pixel_bytes :]))
 
-    def _pixels(self, rows: Value, count: int, cut: int) -> Pixels:
-        """Of `count` equally long records."""
-        self._check_tags(rows, count, cut, 0)
-        first, step = (cut, self._dtype.itemsize) if self._prefix else (cut + 1, 5)
-        strides = len(rows) // count, step
-        pixels: Pixels = np.ndarray((count, self._values), self._dtype, rows, first, strides)
-        if self._dtype.kind == "f":
-            pixels = pixels.copy()  # aligned and dense, for NumPy's vector code
-            if not np.isfinite(pixels).all():
-                raise UnlikeError
-        return pixels.reshape(count, *self._shape)
+    def _gather(self, rows: Value, cut: int, floats: Pixels) -> None:
+        """Makes the floats of equally long records aligned and dense, for vector code."""
+        self._check_tags(rows, len(floats), cut)
+        first, step = (cut, 4) if self._prefix else (cut + 1, 5)
+        floats[:] = np.ndarray(floats.shape, "<f4", rows, first, (len(rows) // len(floats), step))
+        if not is_finite(floats):
+            raise UnlikeError
 
-    def _check_tags(self, rows: Value, count: int, cut: int, first_value: int) -> None:
+    def _check_tags(self, rows: Value, count: int, cut: int) -> None:
         if not self._prefix:
-            shape, strides = (count, self._values - first_value), (len(rows) // count, 5)
-            tags = np.ndarray(shape, np.uint8, rows, cut + 5 * first_value, strides)
+            tags = np.ndarray((count, self._values), np.uint8, rows, cut, (len(rows) // count, 5))
             if tags.tobytes() != _UNPACKED_FLOAT_TAG * tags.size:
                 raise UnlikeError

@@ -63,7 +63,8 @@ def summable(pixels: Pixels) -> Pixels:
 def is_finite(pixels: Pixels) -> bool:
     """Whether the mean, a float32, can hold every value."""
     return pixels.dtype.kind != "f" or bool(
-        -_FLOAT32_MAX <= pixels.min() <= pixels.max() <= _FLOAT32_MAX
+        cv2.norm(pixels.reshape(1, -1), cv2.NORM_L1) <= _FLOAT32_MAX  # one pass nearly always tells
+        or -_FLOAT32_MAX <= pixels.min() <= pixels.max() <= _FLOAT32_MAX
     )
 
 

@@ -1,82 +1,95 @@
 """Sums of large 8-bit images, a tile at a time, so that the counters stay in the core's cache."""
 
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Iterator
 
 import cv2
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, DTypeLike
 
 from imgmean.reducers import Batch
 from imgmean.sums import Array
 
 _TILE_BYTES = 192 * 1024
-# Below this, a call for each channel costs more than OpenCV's vector code saves.
-_FEW_PIXELS = 2048
-_BYTES_IN_UINT16 = 0xFFFF // 0xFF
+# Below this, a call for each channel costs more than a square for each pixel does.
+_FEW_PIXELS = 8192
+# So many bytes fit in 16 bits, and their squares in the 24 that a float32 holds exactly.
+_IMAGES_A_FLUSH = 0xFFFF // 0xFF
 _CACHE_LINE = 64
-_ONE_BYTE = np.uint16(8)
+_ONE_BYTE = np.array(8, np.uint16)
 
 
 class ByteTile:
-    """Some whole channels, or a piece of one. It adds to its part of flat `sums` and `squares`.
+    """Some whole channels, or a piece of one.
 
     Widening bytes is NumPy's slow step, so they are added in pairs, as 16-bit words. The words'
     sum, less that of their high bytes, is that of the low ones, wrap as it may.
     """
 
-    def __init__(self, sums: Array, squares: Array, pixels: slice, channels: slice) -> None:
-        self._pixels, self._sums, self._squares = pixels, sums[pixels], squares[channels]
-        size = len(self._sums)
-        self._words, self._word_sums, self._high_sums = (_words(-(-size // 2)) for _ in range(3))
+    def __init__(self, pixels: slice, channels: slice, by_pixel: bool) -> None:
+        self.pixels, self.channels = pixels, channels
+        size = pixels.stop - pixels.start
+        self._words, self._word_sums, self._high_sums = (
+            _aligned(-(-size // 2), "<u2") for _ in range(3)
+        )
         self._bytes = self._words.view(np.uint8)[:size]
-        self._square = squarer(self._bytes.reshape(len(self._squares), -1))
-        self._held_squares: list[Any] = []  # of each image since the last flush
+        self._planes = self._bytes.reshape(channels.stop - channels.start, -1)
+        self._pixel_squares = (
+            _aligned(size, np.float32).reshape(self._planes.shape) if by_pixel else None
+        )
+        self._plane_squares: list[float] = []
 
-    def add(self, batch: Batch) -> None:
+    def add(self, images: list[Array]) -> None:
+        """Of flat images."""
         words, word_sums, high_sums = self._words, self._word_sums, self._high_sums
-        for image in batch:
+        planes = list(self._planes) if self._pixel_squares is None else []
+        for image in images:
             # A copy is the quickest way to fetch from memory, and the rest then runs aligned.
-            self._bytes[:] = image.ravel()[self._pixels]
-            self._held_squares.append(self._square())
+            self._bytes[:] = image[self.pixels]
+            if self._pixel_squares is not None:
+                cv2.accumulateSquare(self._planes, self._pixel_squares)
+            for plane in planes:
+                self._plane_squares.append(cv2.norm(plane, cv2.NORM_L2SQR))
             word_sums += words
             words >>= _ONE_BYTE
             high_sums += words
-            if len(self._held_squares) == _BYTES_IN_UINT16:
+
+    def flush(self, sums: Array, squares: Array) -> None:
+        """Moves its counts into its part of an image's."""
+        self._word_sums -= self._high_sums << _ONE_BYTE
+        interleaved = cv2.merge([self._word_sums[np.newaxis], self._high_sums[np.newaxis]])
+        sums[self.pixels] += interleaved.ravel()[: len(self._bytes)]
+        self._word_sums[:] = self._high_sums[:] = 0
+        if self._pixel_squares is None:
+            held = np.reshape(self._plane_squares, (-1, len(self._planes))).sum(axis=0)
+            self._plane_squares.clear()
+        else:
+            held = self._pixel_squares.sum(axis=1, dtype=np.float64)
+            self._pixel_squares[:] = 0
+        squares[self.channels] += as_integers(held)
+
+
+class ByteTiles:
+    """Adds images to flat `sums` and to each channel's `squares`, at the latest on a flush."""
+
+    def __init__(self, sums: Array, squares: Array) -> None:
+        self._sums, self._squares, self._held = sums, squares, 0
+        self._tiles = list(_tiles(len(squares), len(sums) // len(squares)))
+
+    def add(self, batch: Batch) -> None:
+        images = [image.ravel() for image in batch]
+        while images:
+            room = _IMAGES_A_FLUSH - self._held
+            part, images = images[:room], images[room:]
+            for tile in self._tiles:
+                tile.add(part)
+            self._held += len(part)
+            if self._held == _IMAGES_A_FLUSH:
                 self.flush()
 
     def flush(self) -> None:
-        if self._held_squares:
-            self._word_sums -= self._high_sums << _ONE_BYTE
-            interleaved = cv2.merge([self._word_sums[np.newaxis], self._high_sums[np.newaxis]])
-            self._sums += interleaved.ravel()[: len(self._sums)]
-            self._squares += as_integers(np.sum(self._held_squares, axis=0))
-            self._word_sums[:] = self._high_sums[:] = 0
-            self._held_squares.clear()
-
-
-def byte_tiles(sums: Array, squares: Array) -> Iterator[ByteTile]:
-    plane = len(sums) // len(squares)
-    tile = _TILE_BYTES if plane >= _FEW_PIXELS else _TILE_BYTES // 4  # then it becomes floats
-    step = max(1, tile // plane)
-    for first in range(0, len(squares), step):
-        end = (first + step) * plane
-        for start in range(first * plane, end, tile):
-            pixels = slice(start, min(start + tile, end))
-            yield ByteTile(sums, squares, pixels, slice(first, first + step))
-
-
-def squarer(channels: Array) -> Callable[[], ArrayLike]:
-    """What sums the squares of the bytes that are then under each index of the first axis."""
-    if channels.size >= _FEW_PIXELS * len(channels):
-        planes = list(channels)
-        return lambda: [cv2.norm(plane, cv2.NORM_L2SQR) for plane in planes]
-
-    def as_floats() -> ArrayLike:
-        wide = channels.astype(np.float64, order="C").reshape(len(channels), -1)
-        return np.asarray(np.vecdot(wide, wide))
-
-    return as_floats
+        for tile in self._tiles if self._held else ():
+            tile.flush(self._sums, self._squares)
+        self._held = 0
 
 
 def as_integers(squares: ArrayLike) -> Array:
@@ -84,7 +97,18 @@ def as_integers(squares: ArrayLike) -> Array:
     return np.asarray(np.rint(squares).astype(np.int64), object)
 
 
-def _words(size: int) -> Array:
-    """Aligned, since vector code is slower across cache lines."""
-    memory = np.zeros(2 * size + _CACHE_LINE, np.uint8)
-    return np.ndarray(size, "<u2", memory, -memory.ctypes.data % _CACHE_LINE)
+def _tiles(channels: int, plane: int) -> Iterator[ByteTile]:
+    by_pixel = plane < _FEW_PIXELS and channels > 1
+    tile = _TILE_BYTES // 2 if by_pixel else _TILE_BYTES
+    step = max(1, tile // plane)
+    for first in range(0, channels, step):
+        last = min(first + step, channels)
+        for start in range(first * plane, last * plane, tile):
+            pixels = slice(start, min(start + tile, last * plane))
+            yield ByteTile(pixels, slice(first, last), by_pixel)
+
+
+def _aligned(size: int, dtype: DTypeLike) -> Array:
+    """Zeros. Vector code is slower across cache lines."""
+    memory = np.zeros(size * np.dtype(dtype).itemsize + _CACHE_LINE, np.uint8)
+    return np.ndarray(size, dtype, memory, -memory.ctypes.data % _CACHE_LINE)

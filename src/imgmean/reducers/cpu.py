@@ -4,12 +4,17 @@ import cv2
 import numpy as np
 
 from imgmean.reducers import Batch
-from imgmean.reducers.byte_tiles import as_integers, byte_tiles, squarer
+from imgmean.reducers.byte_tiles import ByteTiles, as_integers
 from imgmean.sums import Array, Sums, origin_of, wide_type
 
+_LARGE_BYTE_IMAGE, _CACHED_BYTES = 32 * 1024, 512 * 1024
 # Fewer are quicker to add one by one than to sum among themselves first.
 _MANY_IMAGES = 8
+# Below this, a call for each channel costs more than OpenCV's vector code saves.
+_FEW_PIXELS = 2048
 _BYTES_IN_INT32 = 0x7FFFFFFF // 0xFF
+# Of a wide copy of some images, which should stay in the core's cache.
+_WIDE_VALUES = 32 * 1024
 
 
 class CpuReducer:
@@ -18,23 +23,38 @@ class CpuReducer:
         self._origin = origin_of(like)
         self._squares = np.zeros_like(self._origin)
         self._sums = np.zeros(like.size, wide_type(like.dtype))
-        self._tiles = list(byte_tiles(self._sums, self._squares)) if like.dtype == np.uint8 else []
+        has_tiles = like.dtype == np.uint8 and like.nbytes >= _LARGE_BYTE_IMAGE
+        self._tiles = ByteTiles(self._sums, self._squares) if has_tiles else None
+        # Small images that come one by one wait here, to be summed in one call.
+        self._waiting = np.empty((_CACHED_BYTES // like.nbytes, *like.shape), like.dtype)
+        self._waiting_count = 0
 
     def add(self, batch: Batch) -> None:
-        if isinstance(batch, np.ndarray) and len(batch) >= _MANY_IMAGES:
-            self._add_rows(batch.reshape(len(batch), -1))
-        elif self._tiles:
-            for tile in self._tiles:
-                tile.add(batch)
-        else:
+        if self._tiles:
+            self._tiles.add(batch)
+        elif len(self._waiting) < _MANY_IMAGES:
             for image in batch:
                 self._add_rows(image.reshape(1, -1))
+        elif isinstance(batch, np.ndarray):
+            self._add_rows(batch.reshape(len(batch), -1))
+        else:
+            for image in batch:
+                self._waiting[self._waiting_count] = image
+                self._waiting_count += 1
+                if self._waiting_count == len(self._waiting):
+                    self._add_waiting()
         self._images += len(batch)
 
     def finish(self) -> Sums:
-        for tile in self._tiles:
-            tile.flush()
+        if self._tiles:
+            self._tiles.flush()
+        if self._waiting_count:
+            self._add_waiting()
         return Sums.of(self._images, self._sums.reshape(self._shape), self._squares, self._origin)
+
+    def _add_waiting(self) -> None:
+        self._add_rows(self._waiting[: self._waiting_count].reshape(self._waiting_count, -1))
+        self._waiting_count = 0
 
     def _add_rows(self, rows: Array) -> None:
         """Each row is an image."""
@@ -42,9 +62,12 @@ class CpuReducer:
             for start in range(0, len(rows), _BYTES_IN_INT32):
                 part = rows[start : start + _BYTES_IN_INT32]
                 self._sums += cv2.reduce(part, 0, cv2.REDUCE_SUM, dtype=cv2.CV_32S).ravel()
+        elif rows.dtype.kind != "f":
+            self._sums += rows[0] if len(rows) == 1 else rows.sum(axis=0, dtype=np.int64)
+        elif len(rows) == 1:
+            cv2.accumulate(rows, self._sums[np.newaxis])
         else:
-            rows = rows.astype(self._sums.dtype)
-            self._sums += rows[0] if len(rows) == 1 else rows.sum(axis=0)
+            self._sums += cv2.reduce(rows, 0, cv2.REDUCE_SUM, dtype=cv2.CV_64F).ravel()
         self._squares += _squares(rows, self._origin)
 
 
@@ -55,16 +78,22 @@ def channel_sums(image: Array) -> Sums:
         planes = image.reshape(len(image), -1)
         sums = np.array([round(cv2.norm(plane, cv2.NORM_L1)) for plane in planes], object)
     else:
-        image = image.astype(wide_type(image.dtype))
-        sums = image.sum(axis=(1, 2)).astype(origin.dtype)
+        sums = image.sum(axis=(1, 2), dtype=wide_type(image.dtype)).astype(origin.dtype)
     return Sums(1, image[0].size, sums, _squares(image.reshape(1, -1), origin), origin, None)
 
 
 def _squares(rows: Array, origin: Array) -> Array:
-    """Each channel's sum of squared distances from `origin`, of 8-bit rows or of a wide copy."""
+    """Each channel's sum of squared distances from `origin`."""
     planes = rows.reshape(len(rows), len(origin), -1)
-    if rows.dtype == np.uint8:
-        return as_integers(squarer(planes.swapaxes(0, 1))())
-    if rows.dtype.kind == "f":
-        planes -= origin[:, np.newaxis]
-    return np.asarray(np.vecdot(planes, planes).sum(axis=0), origin.dtype)
+    is_byte, is_shifted = rows.dtype == np.uint8, rows.dtype.kind == "f" and origin.any()
+    is_native = is_byte or (rows.dtype.kind == "f" and not is_shifted)
+    if is_native and rows.size >= _FEW_PIXELS * len(origin):  # OpenCV sums floats as doubles
+        squares = np.array([cv2.norm(each, cv2.NORM_L2SQR) for each in planes.swapaxes(0, 1)])
+        return as_integers(squares) if is_byte else squares
+    squares, step = np.zeros_like(origin), max(_WIDE_VALUES // rows.shape[1], 1)
+    for start in range(0, len(rows), step):
+        wide = planes[start : start + step].astype(wide_type(rows.dtype))
+        if is_shifted:
+            wide -= origin[:, np.newaxis]
+        squares += np.vecdot(wide, wide).sum(axis=0).astype(origin.dtype)
+    return squares
