@@ -1,8 +1,8 @@
-"""Cuts that stay where they are when records elsewhere come and go."""
+"""The keys at which a database is cut into shards."""
 
 import heapq
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from itertools import count
 
 from xxhash import xxh3_64_intdigest
@@ -12,10 +12,30 @@ from xxhash import xxh3_64_intdigest
 _RIVALS = 2
 
 
+def even_cuts(
+    first: bytes, last: bytes, bytes_before: Callable[[bytes], int], share: int, parts: int
+) -> Iterator[bytes]:
+    """Keys about `share` bytes of records apart, found by bisecting the keys as numbers."""
+    width = max(len(first), len(last), 64)  # the keys between may be longer
+    for part in range(1, parts):
+        low, high = (int.from_bytes(key.ljust(width, b"\0")) for key in (first, last))
+        while low < high:
+            middle = (low + high) // 2
+            excess = bytes_before(middle.to_bytes(width)) - share * part
+            if abs(excess) <= share // 64:
+                low = high = middle
+            elif excess < 0:
+                low = middle + 1
+            else:
+                high = middle
+        yield min(low.to_bytes(width), last)
+
+
 def stable_cuts(keys: Iterable[bytes], parts: int) -> list[tuple[int, bytes]]:
     """The index and key at which each of about `parts` shards starts, but for the first.
 
-    Shards hold about a power of two of records, so a dataset must grow a lot before that changes.
+    They stay where they are when records elsewhere come and go. Shards hold about a power of two
+    of records, so a dataset must grow a lot before that changes.
     """
     if parts == 1:
         return []

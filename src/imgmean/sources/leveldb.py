@@ -3,7 +3,7 @@
 import os
 import re
 import time
-from bisect import bisect_right
+from bisect import bisect_left
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -29,7 +29,7 @@ from imgmean.sources.base import (
     reading,
     version_of,
 )
-from imgmean.sources.cuts import stable_cuts
+from imgmean.sources.cuts import even_cuts, stable_cuts
 from imgmean.sources.leveldb_files import (
     BYTEWISE,
     FileFormatError,
@@ -224,18 +224,27 @@ class LevelDbSnapshot(Snapshot[TableRange]):
         self.stored_bytes = sum(table.size for table in self.tables)
 
     def split(self, parts: int) -> list[TableRange]:
-        if not self.tables:
-            return []
-        tables = sorted(self.tables, key=lambda table: table.first_key)
-        starts = [0, *accumulate(table.size for table in tables)]
-        share = starts[-1] // parts
-        cuts = set()
-        for offset in (share * part for part in range(1, parts)):
-            index = bisect_right(starts, offset) - 1
-            table = tables[index]
-            is_small = table.size < share / 4
-            cuts.add(table.first_key if is_small else self._key_at(table, offset - starts[index]))
-        return self._ranges(cuts)
+        """By the sizes of small tables, and by the indexes of large ones. No record is read."""
+        if parts == 1 or not self.tables:
+            return self._ranges([])
+        share = self.stored_bytes // parts
+        large = {table: file for table, file in self.tables.items() if table.size >= share / 4}
+        small = sorted((table.last_key, table.size) for table in self.tables.keys() - large)
+        small_bytes = [0, *accumulate(size for _, size in small)]
+        first, last = min(table.first_key for table in self.tables), self._last_key
+        try:
+            with (
+                self.source.explaining(self.scratch, list(large.values())),
+                open_view(self.scratch, large, self.sequence, last + b"\0") as view,
+            ):
+
+                def bytes_before(key: bytes) -> int:
+                    in_large: int = view.approximate_size(b"", key)
+                    return in_large + small_bytes[bisect_left(small, (key, 0))]
+
+                return self._ranges(even_cuts(first, last, bytes_before, share, parts))
+        except FileNotFoundError:  # a table has been replaced; any cuts are correct
+            return self._ranges(table.first_key for table in large)
 
     def split_stably(self, parts: int) -> list[TableRange]:
         try:
@@ -261,7 +270,7 @@ class LevelDbSnapshot(Snapshot[TableRange]):
     def _ranges(self, cuts: Iterable[bytes]) -> list[TableRange]:
         if not self.tables:
             return []
-        end = max(table.last_key for table in self.tables) + b"\0"
+        end = self._last_key + b"\0"
         return [self.between(start, stop) for start, stop in pairwise(sorted({b"", *cuts, end}))]
 
     def between(self, start: bytes, stop: bytes) -> TableRange:
@@ -272,27 +281,9 @@ class LevelDbSnapshot(Snapshot[TableRange]):
         ]
         return TableRange(start.hex(), stop.hex(), tables, self.sequence, str(self.scratch))
 
-    def _key_at(self, table: Table, offset: int) -> bytes:
-        """A key about `offset` bytes into a table, by bisecting its index. No record is read."""
-        width = max(len(table.first_key), len(table.last_key), 64)  # keys between may be longer
-        low, high = (
-            int.from_bytes(key.ljust(width, b"\0")) for key in (table.first_key, table.last_key)
-        )
-        file, stop = self.tables[table], table.last_key + b"\0"
-        try:
-            with (
-                self.source.explaining(self.scratch, [file]),
-                open_view(self.scratch, {table: file}, self.sequence, stop) as view,
-            ):
-                while low < high:
-                    middle = (low + high) // 2
-                    if view.approximate_size(b"", middle.to_bytes(width)) < offset:
-                        low = middle + 1
-                    else:
-                        high = middle
-        except FileNotFoundError:
-            pass  # the table has been replaced; any key makes a correct cut
-        return min(low.to_bytes(width), table.last_key)
+    @property
+    def _last_key(self) -> bytes:
+        return max(table.last_key for table in self.tables)
 
 
 def _parse(path: Path, parser: Callable[[BinaryIO], T]) -> T:
