@@ -115,8 +115,11 @@ def test_bad_usage_exits_with_2(arguments):
 
 
 def test_a_terminal_gets_a_progress_bar(dataset):
+    as_if_slow = (
+        "from imgmean_app.cli import main, progress; progress._QUIET_SECONDS = 0; main.main()"
+    )
     ours, theirs = pty.openpty()
-    command, shown = [BIN / "imgmean", "compute", dataset], b""
+    command, shown = [BIN / "python", "-c", as_if_slow, "compute", dataset], b""
     with subprocess.Popen(command, stderr=theirs, env={**os.environ, "TERM": "xterm"}):
         os.close(theirs)
         with suppress(OSError):

@@ -47,6 +47,8 @@ def run_command(name: str, command: Callable[[], None]) -> int:
             return 128 + signal.SIGPIPE
         print(f"{name}: {error}", file=sys.stderr)
         return 1
+    finally:
+        gc.freeze()  # Python's last search for garbage takes as long as a small dataset
     return 0
 
 

@@ -1,8 +1,12 @@
 """The progress bar, which only a terminal gets."""
 
 import sys
+import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+
+# Loading the bar takes as long as a small dataset does, so a quick run has none.
+_QUIET_SECONDS = 0.5
 
 # Records done, their total, a word before the bar, and a line that stays, on a terminal or not.
 ShowProgress = Callable[[int, int | None, str, str | None], None]
@@ -10,8 +14,16 @@ ShowProgress = Callable[[int, int | None, str, str | None], None]
 
 @contextmanager
 def progress_bar() -> Iterator[Callable[[int, int | None], None]]:
-    with labelled_progress_bar() as show:
-        yield lambda done, total: show(done, total, "", None)
+    with ExitStack() as stack:
+        due, bar = time.monotonic() + _QUIET_SECONDS, None
+
+        def show(done: int, total: int | None) -> None:
+            nonlocal bar
+            if time.monotonic() >= due:
+                bar = bar or stack.enter_context(labelled_progress_bar())
+                bar(done, total, "", None)
+
+        yield show
 
 
 @contextmanager

@@ -17,7 +17,6 @@ from imgmean.sources.files import ListingSource
 from imgmean.sources.hdf5 import Hdf5Source
 from imgmean.sources.image_list import parse_line
 from imgmean.sources.net import NetSource, layer_source
-from imgmean.sources.opening import open_database
 from imgmean.sources.windows import WindowSource
 from imgmean.tally import Tally
 from imgmean.totals import Totals
@@ -35,7 +34,7 @@ def check_data(check: LayerCheck) -> None:
         if min(shape) < 1:
             check.find(f"its data is {shape_text(shape)}", "Give channels, height and width.")
         return
-    source = layer_source(check.net_name, check.net, layer, ANYWHERE, Options(), open_database)
+    source = layer_source(check.net_name, check.net, layer, ANYWHERE, Options())
     check.found_under(source.base, layer.settings.text("source"))
     for path in filter(os.path.isfile, (check.net, source.dataset.path)):
         with path.open("rb") as file:

@@ -1,7 +1,6 @@
 """Where a result is written: whole or not at all, and never over a file that matters."""
 
 import os
-import secrets
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
@@ -93,7 +92,7 @@ def saving(
 @contextmanager
 def replacing(path: Path, data: bytes, writer: str = "") -> Iterator[None]:
     """Puts `data` on the disk now, and under `path` when the block ends without an error."""
-    temporary = path.with_name(f".imgmean-{writer}{secrets.token_hex(8)}.tmp")
+    temporary = path.with_name(f".imgmean-{writer}{os.urandom(8).hex()}.tmp")
     try:
         with temporary.open("xb") as file:
             with suppress(FileNotFoundError, PermissionError):  # some mounts have no modes

@@ -1,7 +1,7 @@
 """A net's prototxt: the dataset of one of its data layers, read as that layer reads it."""
 
 import zlib
-from collections.abc import Callable, Generator
+from collections.abc import Generator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -11,12 +11,11 @@ from imgmean.nets.layers import DataLayer
 from imgmean.options import Color, Options
 from imgmean.roots import Roots
 from imgmean.sources.base import Piece, Snapshot, Source
+from imgmean.sources.databases import open_database
 from imgmean.sources.hdf5 import Hdf5Source
 from imgmean.sources.image_list import ImageListSource
 from imgmean.sources.text_files import Lookup
 from imgmean.sources.windows import Sampling, WindowSource
-
-OpenDatabase = Callable[[str, Path, Roots], Source[Any]]
 
 
 @dataclass(frozen=True)
@@ -59,7 +58,6 @@ def layer_source(
     layer: DataLayer,
     roots: Roots,
     options: Options,
-    open_database: OpenDatabase,
 ) -> NetSource:
     settings, where = layer.settings, f"{name}: {layer}"
     if layer.type == "MemoryData":

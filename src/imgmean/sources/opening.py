@@ -1,33 +1,13 @@
 """Which source a path is. They are told apart by their contents."""
 
-import codecs
 import os
-import re
-from pathlib import Path
 from typing import Any
 
-from imgmean.errors import EmptyDatasetError, SourceNotFoundError, UnknownFormatError
-from imgmean.nets.layers import choose_layer
-from imgmean.nets.prototxt import read_prototxt
+from imgmean.errors import SourceNotFoundError, UnknownFormatError
 from imgmean.options import Options
-from imgmean.outputs.mean_files import NPY_MAGIC
-from imgmean.records.image_files import is_image_file
 from imgmean.roots import ANYWHERE, Roots, StrPath
 from imgmean.sources.base import Source, reading
-from imgmean.sources.folder import FolderSource
-from imgmean.sources.hdf5 import HDF5_ENDINGS, Hdf5Source, is_hdf5
-from imgmean.sources.image_list import ImageListSource, names_an_image, parse_line
-from imgmean.sources.leveldb import LevelDbSource
-from imgmean.sources.lmdb import LmdbSource
-from imgmean.sources.net import layer_source
-from imgmean.sources.numpy_files import NpySource, NpzSource
-from imgmean.sources.text_files import Lookup, lines_of
-from imgmean.sources.windows import IMAGE_HEADER, WindowSource
-
-_SNIFFED_BYTES = 64 * 1024
-_NET_FIELD = re.compile(
-    r"^[ \t]*+(layers?[\s:]*+[{<]|(name|input|net|train_net)\s*+:)", re.MULTILINE
-)
+from imgmean.sources.databases import recognise_database
 
 
 def open_source(
@@ -38,88 +18,14 @@ def open_source(
         if not name or not path.exists():
             looked = "" if name == str(path) else f" (looked for {path})"
             raise SourceNotFoundError(f"{name}: no such file or folder{looked}.")
-        source = _database(name, path, roots)
-        if not source and path.is_dir():
-            source = _folder(name, path, roots)
-        elif not source and path.is_file():
-            source = _file(name, path, roots, options)
+        if not (source := recognise_database(name, path, roots)):
+            # Importing the other sources takes half as long as summing a small database.
+            from imgmean.sources.opening_files import recognise_files
+
+            source = recognise_files(name, path, roots, options)
     if not source:
         raise UnknownFormatError(
             f"{name}: this is no dataset that we read: neither an LMDB, a LevelDB, images or a "
             "list of them, HDF5, .npy or .npz, a window file, nor a net's prototxt."
         )
     return source
-
-
-def open_database(name: str, path: Path, roots: Roots) -> Source[Any]:
-    with reading(name):
-        if source := _database(name, path, roots):
-            return source
-    raise UnknownFormatError(f"{name}: this is neither an LMDB nor a LevelDB.")
-
-
-def _database(name: str, path: Path, roots: Roots) -> Source[Any] | None:
-    lmdb, leveldb = (kind.recognise(name, path, roots) for kind in (LmdbSource, LevelDbSource))
-    if lmdb and leveldb:
-        raise UnknownFormatError(
-            f"{name}: this folder holds both an LMDB and a LevelDB.\n"
-            "Name its data.mdb for the LMDB, or move the two apart."
-        )
-    return lmdb or leveldb
-
-
-def _folder(name: str, path: Path, roots: Roots) -> Source[Any] | None:
-    # Any pictures beside databases are hardly the dataset that was meant.
-    if databases := {
-        folder.name
-        for folder in os.scandir(path)
-        if folder.is_dir(follow_symlinks=False)
-        and any(os.path.lexists(f"{folder.path}/{marker}") for marker in ("data.mdb", "CURRENT"))
-    }:
-        raise UnknownFormatError(
-            f"{name}: this folder is not itself a dataset.\n"
-            f"Name one of the databases in it: {', '.join(sorted(databases)[:5])}."
-        )
-    source = FolderSource(name, path, roots)
-    return source if source.has_an_image() else None
-
-
-def _file(name: str, path: Path, roots: Roots, options: Options) -> Source[Any] | None:
-    start = _start_of(path)
-    if not start.strip():
-        raise EmptyDatasetError(f"{name}: the file is empty.")
-    if start.startswith(NPY_MAGIC):
-        return NpySource(name, path, options.axes)
-    if start.startswith(b"PK\x03\x04"):
-        return NpzSource(name, path, options.axes, options.key)
-    if is_hdf5(start):
-        return Hdf5Source(name, path, Lookup.near(path, roots), False, options.axes, options.key)
-    if is_image_file(start):
-        return FolderSource(name, path, roots)
-    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        raise UnknownFormatError(f"{name}: this text is in UTF-16.\nSave it as UTF-8.")
-    if b"\0" in start:
-        return None
-    return _text(name, path, roots, options, start.decode("utf-8-sig", "surrogateescape"))
-
-
-def _text(name: str, path: Path, roots: Roots, options: Options, start: str) -> Source[Any] | None:
-    if _NET_FIELD.search(start) or path.suffix == ".prototxt":
-        layer = choose_layer(name, read_prototxt(name, path), options)
-        return layer_source(name, path, layer, roots, options, open_database)
-    lookup, lines = Lookup.for_list(path, roots, options), lines_of(start.replace("\r", "\n"))
-    if IMAGE_HEADER.match(start):
-        return WindowSource(name, path, lookup)
-    listed = parse_line(lines[0])[0] if lines else ""
-    first = lookup.find(listed)
-    first_start = _start_of(first) if first and first.is_file() else b""
-    if listed.lower().endswith(HDF5_ENDINGS) or is_hdf5(first_start):
-        return Hdf5Source(name, path, lookup, True, options.axes, options.key)
-    if is_image_file(first_start) or any(map(names_an_image, lines[:2])):
-        return ImageListSource(name, path, lookup)
-    return None
-
-
-def _start_of(path: Path) -> bytes:
-    with path.open("rb") as file:
-        return file.read(_SNIFFED_BYTES)

@@ -1,0 +1,91 @@
+"""Which source a path is, if it is no database."""
+
+import codecs
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+from imgmean.errors import EmptyDatasetError, UnknownFormatError
+from imgmean.nets.layers import choose_layer
+from imgmean.nets.prototxt import read_prototxt
+from imgmean.options import Options
+from imgmean.outputs.mean_files import NPY_MAGIC
+from imgmean.records.image_files import is_image_file
+from imgmean.roots import Roots
+from imgmean.sources.base import Source
+from imgmean.sources.folder import FolderSource
+from imgmean.sources.hdf5 import HDF5_ENDINGS, Hdf5Source, is_hdf5
+from imgmean.sources.image_list import ImageListSource, names_an_image, parse_line
+from imgmean.sources.net import layer_source
+from imgmean.sources.numpy_files import NpySource, NpzSource
+from imgmean.sources.text_files import Lookup, lines_of
+from imgmean.sources.windows import IMAGE_HEADER, WindowSource
+
+_SNIFFED_BYTES = 64 * 1024
+_NET_FIELD = re.compile(
+    r"^[ \t]*+(layers?[\s:]*+[{<]|(name|input|net|train_net)\s*+:)", re.MULTILINE
+)
+
+
+def recognise_files(name: str, path: Path, roots: Roots, options: Options) -> Source[Any] | None:
+    if path.is_dir():
+        return _folder(name, path, roots)
+    return _file(name, path, roots, options) if path.is_file() else None
+
+
+def _folder(name: str, path: Path, roots: Roots) -> Source[Any] | None:
+    # Any pictures beside databases are hardly the dataset that was meant.
+    if databases := {
+        folder.name
+        for folder in os.scandir(path)
+        if folder.is_dir(follow_symlinks=False)
+        and any(os.path.lexists(f"{folder.path}/{marker}") for marker in ("data.mdb", "CURRENT"))
+    }:
+        raise UnknownFormatError(
+            f"{name}: this folder is not itself a dataset.\n"
+            f"Name one of the databases in it: {', '.join(sorted(databases)[:5])}."
+        )
+    source = FolderSource(name, path, roots)
+    return source if source.has_an_image() else None
+
+
+def _file(name: str, path: Path, roots: Roots, options: Options) -> Source[Any] | None:
+    start = _start_of(path)
+    if not start.strip():
+        raise EmptyDatasetError(f"{name}: the file is empty.")
+    if start.startswith(NPY_MAGIC):
+        return NpySource(name, path, options.axes)
+    if start.startswith(b"PK\x03\x04"):
+        return NpzSource(name, path, options.axes, options.key)
+    if is_hdf5(start):
+        return Hdf5Source(name, path, Lookup.near(path, roots), False, options.axes, options.key)
+    if is_image_file(start):
+        return FolderSource(name, path, roots)
+    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        raise UnknownFormatError(f"{name}: this text is in UTF-16.\nSave it as UTF-8.")
+    if b"\0" in start:
+        return None
+    return _text(name, path, roots, options, start.decode("utf-8-sig", "surrogateescape"))
+
+
+def _text(name: str, path: Path, roots: Roots, options: Options, start: str) -> Source[Any] | None:
+    if _NET_FIELD.search(start) or path.suffix == ".prototxt":
+        layer = choose_layer(name, read_prototxt(name, path), options)
+        return layer_source(name, path, layer, roots, options)
+    lookup, lines = Lookup.for_list(path, roots, options), lines_of(start.replace("\r", "\n"))
+    if IMAGE_HEADER.match(start):
+        return WindowSource(name, path, lookup)
+    listed = parse_line(lines[0])[0] if lines else ""
+    first = lookup.find(listed)
+    first_start = _start_of(first) if first and first.is_file() else b""
+    if listed.lower().endswith(HDF5_ENDINGS) or is_hdf5(first_start):
+        return Hdf5Source(name, path, lookup, True, options.axes, options.key)
+    if is_image_file(first_start) or any(map(names_an_image, lines[:2])):
+        return ImageListSource(name, path, lookup)
+    return None
+
+
+def _start_of(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(_SNIFFED_BYTES)
