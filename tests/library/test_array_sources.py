@@ -275,3 +275,21 @@ def test_one_image_with_its_channels_last_is_not_taken_for_many():
 def test_a_16_bit_pil_image_is_scaled_to_8_bits_not_clipped():
     picture = PIL.Image.fromarray(np.full((4, 4), 1000, np.uint16))
     assert imgmean.compute([picture], color="gray").channel_mean == [1000 // 256]
+
+
+def test_a_generator_may_reuse_its_array_and_change_its_mind():
+    images = [*noise(300, 3, 20, 20, dtype=np.float32), *noise(9, 3, 8, 8, dtype=np.float32)]
+    labels = [1, 2, None, "a", 2**70, -3] * 3 + [4] * 291
+    images[250][1, 2, 3] = np.nan
+
+    def items():
+        buffers = {}
+        for image, label in zip(images, labels, strict=True):
+            buffer = buffers.setdefault(image.shape, np.empty_like(image))
+            buffer[:] = image
+            yield buffer, label
+
+    result = imgmean.compute(items(), on_error="skip")
+    assert_result(result, images[:250] + images[251:])
+    assert [record.key for record in result.report.skipped_records] == ["item 250"]
+    assert result.report.labels == {"-3": 3, "1": 3, "2": 3, "4": 290, str(2**70): 3, "a": 3}

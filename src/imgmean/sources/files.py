@@ -4,7 +4,6 @@ import os
 import stat
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from itertools import compress, pairwise
@@ -31,20 +30,26 @@ def fingerprint_of(kind: str, files: Iterable[StrPath]) -> str:
     digest = xxh3_128()
     for file in files:
         digest.update(os.fsencode(file))
-        with suppress(OSError, ValueError):  # reading it will tell what is wrong
+        try:
             digest.update(b"\0%d %d %d %d\0" % version_of(os.stat(file)))
+        except (OSError, ValueError):  # reading it will tell what is wrong
+            continue
     return f"{kind}-{digest.hexdigest()}"
 
 
 def is_among(real_path: Path, files: Iterable[str]) -> bool:
     """Whether `real_path` is one of the files, or where one that is missing would be."""
-    # Only a link can have another name, and only an existing file is lost through one.
-    may_be_linked = real_path.exists() and real_path.suffix != ".binaryproto"
+    may_be_linked = _may_be_linked(real_path)
     return any(
         os.path.realpath(file) == str(real_path)
         for file in files
         if file.endswith(real_path.name) or (may_be_linked and os.path.islink(file))
     )
+
+
+def _may_be_linked(real_path: Path) -> bool:
+    """Only a link can have another name, and only an existing file is lost through one."""
+    return real_path.exists() and real_path.suffix != ".binaryproto"
 
 
 def _locator(roots: Roots) -> Callable[[str], str]:
@@ -153,7 +158,12 @@ class ListingSource(Source[tuple[str, Sequence[tuple[str, Detail]]]]):
         return replace(options, color=options.color or "color")  # as Caffe's layers read them
 
     def owns(self, real_path: Path) -> bool:
-        return real_path == self.path or is_among(real_path, self.listed()[2])
+        if real_path == self.path:
+            return True
+        # Parsing a long list takes seconds, and searching it does not.
+        name = real_path.name.removeprefix(os.path.basename(self.lookup.prefix))
+        may_be_listed = _may_be_linked(real_path) or name in read_text(self.name, self.path)
+        return may_be_listed and is_among(real_path, self.listed()[2])
 
     def fingerprint(self) -> str:
         return fingerprint_of("list", [self.path, *self.listed()[2]])

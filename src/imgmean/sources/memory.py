@@ -1,7 +1,8 @@
 """Arrays and iterables from Python, as Caffe's MemoryData layer takes."""
 
 import os
-from collections.abc import Generator, Iterable, Mapping
+from collections.abc import Generator, Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from numbers import Integral
@@ -26,6 +27,7 @@ from imgmean.records.image import (
 )
 from imgmean.sources.arrays import ArraysSnapshot, Span, batches, whole_span
 from imgmean.sources.base import Piece, Record, Rows, Shard, Snapshot, Source
+from imgmean.sources.stack import Stack
 
 _NOWHERE = Path(os.devnull)
 _PIL_MODES_KEPT = ("L", "RGB", "RGBA", "I", "I;16", "I;16B", "F")
@@ -94,6 +96,17 @@ class IterableSource(_InMemory[None]):
         return _Once()
 
     def read(self, shard: None) -> Generator[Piece]:
+        stack = Stack(self.axes)
+        for prefix, index, image, label in self._images():
+            if not stack.takes(prefix, index, image, label):
+                yield from stack.drain()
+                if not stack.takes(prefix, index, image, label):
+                    yield Record(f"{prefix}{index}", partial(_decode, image, label))
+                    stack.expect(image, label)
+        yield from stack.drain()
+
+    def _images(self) -> Iterator[tuple[str, int, Any, Label | None]]:
+        """The two parts of each one's key, the image, and its label."""
         items = self.items
         if not isinstance(items, Iterable):  # a PyTorch dataset need not end with an IndexError
             items = map(items.__getitem__, range(len(items)))
@@ -101,20 +114,24 @@ class IterableSource(_InMemory[None]):
             is_pair = isinstance(item, tuple | list) and item and _is_image(item[0])
             image: Any
             image, label, *_ = (*item, None) if is_pair else (item, None)
-            shape, label_shape = (tuple(getattr(each, "shape", ())) for each in (image, label))
+            if hasattr(image, "detach"):
+                with suppress(BadRecordError):  # decoding it will say so
+                    image = _as_array(image)
+            shape: tuple[int, ...] = getattr(image, "shape", ())
+            label_shape: tuple[int, ...] = getattr(label, "shape", ())
             is_gray_batch = len(shape) == 3 and label_shape == shape[:1] and shape[0] > FEW_CHANNELS
             if len(shape) == 4 or is_gray_batch:  # as a DataLoader gives them
                 labels = label if label_shape[:1] == shape[:1] else None
                 for row, each in enumerate(image):
-                    its_label = None if labels is None else labels[row]
-                    yield Record(f"batch {index} row {row}", partial(_decode, each, its_label))
+                    its_label = None if labels is None else _label(labels[row])
+                    yield f"batch {index} row ", row, each, its_label
             else:
-                yield Record(f"item {index}", partial(_decode, image, label))
+                yield "item ", index, image, None if label is None else _label(label)
 
 
-def _decode(image: Any, label: Any, options: Options) -> Image:
+def _decode(image: Any, label: Label | None, options: Options) -> Image:
     if hasattr(image, "getbands"):
-        return from_picture(np.asarray(_pil_in_mode(image, options)), _label(label), options.resize)
+        return from_picture(np.asarray(_pil_in_mode(image, options)), label, options.resize)
     if isinstance(image, Mapping):
         raise InvalidOptionError(
             f"The items are mappings, of {', '.join(map(str, image))}.\n"
@@ -128,7 +145,7 @@ def _decode(image: Any, label: Any, options: Options) -> Image:
     planes = array[np.newaxis] if array.ndim == 2 else array
     if array.ndim == 3 and axes_of("An image", array.shape, options.axes) == "hwc":
         planes = channels_first(summable(array)).astype(array.dtype, copy=False)
-    return from_planes(np.ascontiguousarray(planes), _label(label), options.resize)
+    return from_planes(np.ascontiguousarray(planes), label, options.resize)
 
 
 def _pil_in_mode(image: Any, options: Options) -> Any:
