@@ -6,28 +6,34 @@ import platformdirs
 
 from benchmarks import __doc__ as description
 from benchmarks import service
-from benchmarks.datasets import OTHER, STANDARD
+from benchmarks.datasets import OTHER, STANDARD, written_by
 
 known = {dataset.name: dataset for dataset in STANDARD + OTHER}
 parser = ArgumentParser("python -m benchmarks", description=description)
 add = parser.add_argument
-add("--only", nargs="+", choices=known, default=list(known), help="which datasets (default: all)")
+add("--only", nargs="+", choices=[*known, "caffes"], help="which datasets (default: all)")
 add("--gpu", action="store_true", help="time device=cuda beside device=cpu instead")
 add("--sources", action="store_true", help="time every other source beside a script instead")
+add("--growth", action="store_true", help="time and weigh a tenth beside the whole instead")
 add("--service", nargs="*", choices=service.PARTS, help="time what the service adds instead")
 add("--caffe", type=Path, default=os.environ.get("CAFFE_BIN"), help="default: $CAFFE_BIN")
+add("--dali", type=Path, help="a Python that has NVIDIA DALI, to time it on jpeg")
 add(
     "--data",
     type=Path,
     default=platformdirs.user_cache_path("imgmean-benchmark"),
-    help="up to 20 GB",
+    help="up to 30 GB",
 )
 add("--scale", type=float, default=1, help="multiplies the number of records")
 add("--rounds", type=int, default=7)
 arguments = parser.parse_args()
 
 arguments.data.mkdir(parents=True, exist_ok=True)
-datasets = [known[name] for name in arguments.only]
+if arguments.caffe:
+    known["caffes"] = written_by(arguments.caffe)
+elif "caffes" in (arguments.only or ()):
+    parser.error("caffes is written by Caffe: pass --caffe")
+datasets = [known[name] for name in arguments.only or known]
 common = datasets, arguments.data.resolve(), arguments.scale, arguments.rounds
 if arguments.gpu:
     from benchmarks import gpu
@@ -35,6 +41,10 @@ if arguments.gpu:
     gpu.run(*common)
 elif arguments.service is not None:
     service.run(*common[1:], arguments.service or list(service.PARTS))
+elif arguments.growth:
+    from benchmarks import growth
+
+    growth.run(*common)
 elif arguments.sources:
     from benchmarks import sources
 
@@ -42,4 +52,4 @@ elif arguments.sources:
 else:
     from benchmarks import cpu
 
-    cpu.run(*common, arguments.caffe)
+    cpu.run(*common, arguments.caffe, arguments.dali)

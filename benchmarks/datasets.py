@@ -1,13 +1,17 @@
 """The benchmark's datasets, generated from a seed."""
 
+import hashlib
 import os
 import shutil
+import struct
+import subprocess
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from functools import cache
 from itertools import islice
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import cv2
 import lmdb
@@ -28,6 +32,8 @@ class Dataset:
     datum: Callable[[np.ndarray], Datum]
     labels: int = 1000
     backend: str = "lmdb"
+    key: Callable[[int], bytes] = lambda index: b"%08d_image_%d.jpg" % (index, index)
+    converter: Path | None = None  # Caffe's convert_mnist_data, if that is to write it
 
     def build(self, folder: Path, scale: float) -> Path:
         """Its path in `folder`. It is written on the first call, and cached on each."""
@@ -37,10 +43,13 @@ class Dataset:
             partial = path.with_suffix(".partial")
             shutil.rmtree(partial, ignore_errors=True)
             partial.mkdir(parents=True)
-            write = _write_lmdb if self.backend == "lmdb" else _write_leveldb
-            write(partial, self._items(count))
+            if self.converter:
+                self._convert(partial, count)
+            else:
+                write = _write_lmdb if self.backend == "lmdb" else _write_leveldb
+                write(partial, self._items(count))
             partial.rename(path)
-        _read_afresh(path)
+        read_afresh(path)
         return path
 
     def _items(self, count: int) -> Iterator[tuple[bytes, bytes]]:
@@ -49,7 +58,18 @@ class Dataset:
         for index, label in enumerate(random.integers(self.labels, size=count).tolist()):
             datum = images[index % len(images)]
             datum.label = label
-            yield b"%08d_image_%d.jpg" % (index, index), datum.SerializeToString()
+            yield self.key(index), datum.SerializeToString()
+
+    def _convert(self, path: Path, count: int) -> None:
+        datums = [Datum.FromString(value) for _, value in self._items(count)]
+        header = struct.pack(">4I", 2051, count, *self.shape[1:])
+        with TemporaryDirectory() as name:
+            images, labels = Path(name, "images"), Path(name, "labels")
+            images.write_bytes(header + b"".join(datum.data for datum in datums))
+            labels.write_bytes(struct.pack(">2I", 2049, count) + bytes(d.label for d in datums))
+            path.rmdir()
+            words = self.converter, f"--backend={self.backend}", images, labels, path
+            subprocess.run(words, check=True, capture_output=True)
 
 
 def raw(image: np.ndarray) -> Datum:
@@ -70,6 +90,21 @@ def encoded_as(ending: str) -> Callable[[np.ndarray], Datum]:
     )
 
 
+def of_any_quality(image: np.ndarray) -> Datum:
+    """A JPEG of 2 to 90 kB."""
+    quality = cv2.IMWRITE_JPEG_QUALITY, int(image.sum()) % 100 + 1
+    data = cv2.imencode(".jpg", image.transpose(1, 2, 0), quality)[1]
+    return Datum(data=data.tobytes(), encoded=True)
+
+
+def _hashed(index: int) -> bytes:
+    return hashlib.sha1(b"%d" % index).hexdigest().encode()
+
+
+def _clustered(index: int) -> bytes:
+    return b"data/train/images/%d" % index**2 if index % 10 else b"%x" % index
+
+
 STANDARD = [
     Dataset("raw", 20_000, (3, 256, 256), raw),
     Dataset("small", 1_000_000, (3, 32, 32), raw, labels=10),
@@ -83,15 +118,30 @@ OTHER = [
     Dataset("1080p", 500, (3, 1080, 1920), raw),
     Dataset("spectral", 10_000, (200, 32, 32), raw),
     Dataset("png", 5_000, (3, 256, 256), encoded_as(".png")),
+    Dataset("uneven", 5_000, (3, 256, 256), of_any_quality),
+    Dataset("hashed", 100_000, (3, 64, 64), raw, key=_hashed),
+    Dataset("clustered", 100_000, (3, 64, 64), raw, backend="leveldb", key=_clustered),
 ]
 
 
-def _read_afresh(folder: Path) -> None:
-    """Fills the page cache as a training run does. A writer leaves it in smaller pieces."""
+def written_by(caffe: Path) -> Dataset:
+    key, converter = lambda index: b"%08d" % index, caffe / "convert_mnist_data"
+    return Dataset("caffes", 60_000, (1, 28, 28), raw, 10, "leveldb", key, converter)
+
+
+def evict(folder: Path) -> None:
+    """From the page cache."""
     for path in folder.iterdir():
-        with path.open("rb", buffering=0) as file:
+        with path.open("rb") as file:
             os.fsync(file.fileno())
             os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+
+
+def read_afresh(folder: Path) -> None:
+    """Fills the page cache as a training run does. A writer leaves it in smaller pieces."""
+    evict(folder)
+    for path in folder.iterdir():
+        with path.open("rb", buffering=0) as file:
             while file.read(1 << 20):
                 pass
 

@@ -5,6 +5,7 @@ import time
 from collections import deque
 from collections.abc import Callable
 from contextlib import closing
+from functools import cache
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -27,12 +28,15 @@ def floor_seconds(dataset: Dataset, path: Path) -> float:
     share = -(-records // cores)
     pool = loky.get_reusable_executor(cores, timeout=600, env=WORKER_ENVIRONMENT)
     read = _read_lmdb if dataset.backend == "lmdb" else _read_leveldb
+    first_keys = _first_keys(dataset, records, share)
     start_at = time.time() + 0.5  # all at once, so that they compete for memory as workers do
-    shares = [
-        pool.submit(read, path, b"%08d" % first, share, start_at)
-        for first in range(0, records, share)
-    ]
+    shares = [pool.submit(read, path, key, share, start_at) for key in first_keys]
     return max(share.result() for share in shares)
+
+
+@cache
+def _first_keys(dataset: Dataset, records: int, share: int) -> list[bytes]:
+    return sorted(map(dataset.key, range(records)))[::share]
 
 
 def _timed(start_at: float, work: Callable[[], object]) -> float:

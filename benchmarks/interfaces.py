@@ -1,11 +1,13 @@
 """Our three interfaces, as contenders."""
 
+import json
 import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import httpx
 
@@ -16,8 +18,12 @@ from tests.support.programs import BIN, Service
 OURS = ("service", "Python", "command")
 
 
-def command(*words: object) -> None:
-    subprocess.run(list(map(str, words)), check=True, capture_output=True)
+def command(*words: object) -> bytes:
+    return subprocess.run(list(map(str, words)), check=True, capture_output=True).stdout
+
+
+def peer(python: object, script: str, *words: object) -> dict[str, Any]:
+    return json.loads(command(python, Path(__file__).with_name("peers") / script, *words))
 
 
 def ours(source: Path, outputs: Path, client: httpx.Client, **options: str) -> dict[str, Contender]:

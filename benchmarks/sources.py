@@ -1,72 +1,66 @@
 """The sources that Caffe's tool cannot read, small and large, beside a script of one's own."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+import sys
+from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import cv2
 import h5py
 import lmdb
-import loky
 import numpy as np
-import PIL.Image
 
 import imgmean
-from benchmarks.datasets import crop
-from benchmarks.interfaces import OURS, ours, service
+from benchmarks.datasets import crop, read_afresh
+from benchmarks.interfaces import OURS, ours, peer, service
+from benchmarks.peers import numpy_loop
+from benchmarks.targets import print_targets
 from benchmarks.timing import print_heading, print_row, race, timed
-from imgmean.processes import WORKER_ENVIRONMENT
 from imgmean.records.messages_pb2 import AnnotatedDatum, Datum, TensorProtos
 
-_SIZES = {"small": 0.02, "large": 1}
-_PICTURES, _PICTURE_SHAPE, _RESIZE = 2_000, (3, 375, 500), 224
-_ROWS, _ROW_SHAPE = 40_000, (3, 64, 64)
+_SIZES = {"small": 0.01, "large": 1}
+_PICTURES, _PICTURE_SHAPE, _RESIZE = 4_000, (3, 375, 500), 224
+_ROWS, _ROW_SHAPE = 100_000, (3, 64, 64)
 
 _NET = """layer { type: "ImageData" top: "data" image_data_param { source: "list.txt" } }"""
 
 
 def run(folder: Path, scale: float, rounds: int) -> None:
-    print_heading(["source", "images", "script", *OURS, "script / Python"])
+    print_heading(["source", "images", "script", *OURS, "script / command"])
+    rows_of_seconds = {}  # the large ones come last, and stay
+
+    def time(path: Path, count: int, script: Callable[[], dict], **options: str) -> None:
+        contenders = ours(path, path.with_name(f"{path.name}-means"), client, **options)
+        rows_of_seconds[path.name] = race({"script": timed(script)} | contenders, rounds)
+        _report(path.name, count, rows_of_seconds[path.name])
+        # Pillow smooths as it shrinks.
+        found, expected = imgmean.compute(path, **options), script()
+        np.testing.assert_allclose(found.channel_mean, expected["mean"], rtol=1e-2)
+        np.testing.assert_allclose(found.channel_std, expected["std"], rtol=2e-2)
+
     with service(folder) as client:
         for share in _SIZES.values():
             with TemporaryDirectory(dir=folder) as name:
                 here, rows = Path(name), _rows(math.ceil(_ROWS * share * scale))
                 files = _write_pictures(here, math.ceil(_PICTURES * share * scale))
-                cases = [
-                    (
-                        path,
-                        len(files),
-                        partial(_pillow_loop, files),
-                        {"resize": f"{_RESIZE}x{_RESIZE}"},
-                    )
-                    for path in (*_write_lists(here, files), *_write_databases(here, files))
-                ]
-                cases += [
-                    (path, len(rows), script, {}) for path, script in _write_arrays(here, rows)
-                ]
-                for path, count, script, options in cases:
-                    contenders = ours(path, here / f"{path.name}-means", client, **options)
-                    _report(path.name, count, race({"script": timed(script)} | contenders, rounds))
-                    means = imgmean.compute(path, **options).channel_mean
-                    np.testing.assert_allclose(sorted(means), sorted(script()[0]), rtol=1e-2)
+                pillow = partial(peer, sys.executable, "pillow_loop.py", here / "folder", _RESIZE)
+                for path in (*_write_lists(here, files), *_write_databases(here, files)):
+                    time(path, len(files), pillow, resize=f"{_RESIZE}x{_RESIZE}")
+                for path in _write_arrays(here, rows):
+                    time(path, len(rows), partial(peer, sys.executable, "numpy_loop.py", path))
                 for kind, images in {"array": rows, "iterable": list(rows)}.items():
-                    runs = {
-                        "script": partial(_numpy_loop, rows),
-                        "Python": partial(imgmean.compute, images),
-                    }
-                    _report(
-                        kind,
-                        len(rows),
-                        race({name: timed(run) for name, run in runs.items()}, rounds),
-                    )
+                    script = timed(partial(numpy_loop.statistics, rows))
+                    runs = {"script": script, "Python": timed(partial(imgmean.compute, images))}
+                    _report(kind, len(rows), race(runs, rounds))
+    print_targets(rows_of_seconds)
 
 
 def _report(source: str, count: int, seconds: dict[str, float]) -> None:
     times = [f"{seconds[name]:.3f}" if name in seconds else "-" for name in ("script", *OURS)]
-    print_row([source, f"{count:,}", *times, f"{seconds['script'] / seconds['Python']:.1f}"])
+    lead = seconds["script"] / seconds.get("command", seconds["Python"])
+    print_row([source, f"{count:,}", *times, f"{lead:.1f}"])
 
 
 def _rows(count: int) -> np.ndarray:
@@ -116,46 +110,20 @@ def _write_databases(here: Path, files: list[Path]) -> Iterator[Path]:
         yield here / name
 
 
-def _write_arrays(here: Path, rows: np.ndarray) -> list[tuple[Path, Callable[[], np.ndarray]]]:
-    def from_hdf5(path: Path) -> np.ndarray:
-        with h5py.File(path) as file:
-            return _numpy_loop(file["data"])
+def _write_arrays(here: Path, rows: np.ndarray) -> Iterator[Path]:
+    def write_hdf5(path: Path, pixels: np.ndarray) -> None:
+        with h5py.File(path, "w") as file:
+            file["data"] = pixels
 
-    npy, last, npz, hdf5 = (here / name for name in ("u8.npy", "hwc.npy", "u8.npz", "f32.h5"))
-    np.save(npy, rows), np.savez(npz, data=rows)
-    np.save(last, np.ascontiguousarray(rows.transpose(0, 2, 3, 1)))
-    with h5py.File(hdf5, "w") as file:
-        file["data"] = rows.astype(np.float32)
-    return [
-        (npy, lambda: _numpy_loop(np.load(npy, mmap_mode="r"))),
-        (last, lambda: _numpy_loop(np.load(last, mmap_mode="r"), channels=-1)),
-        (npz, lambda: _numpy_loop(np.load(npz)["data"])),
-        (hdf5, partial(from_hdf5, hdf5)),
-    ]
-
-
-def _numpy_loop(array: np.ndarray, channels: int = 0) -> np.ndarray:
-    """Each channel's mean and mean square, from float64 sums over chunks."""
-    chunks = (np.float64(array[start : start + 64]) for start in range(0, len(array), 64))
-    moments = sum(np.stack([chunk.sum(0), np.square(chunk).sum(0)]) for chunk in chunks) / len(
-        array
-    )
-    return np.moveaxis(moments, channels + (channels >= 0), 1).mean(axis=(2, 3))
-
-
-def _pillow_loop(files: list[Path]) -> np.ndarray:
-    """The same, as a PyTorch loader would: Pillow and NumPy in a warm process for each core."""
-    cores = loky.cpu_count()
-    pool = loky.get_reusable_executor(cores, timeout=600, env=WORKER_ENVIRONMENT)
-    shares = [list(islice(files, core, None, cores)) for core in range(cores)]
-    return (sum(pool.map(_pillow_sums, shares)) / len(files)).mean(axis=(1, 2))
-
-
-def _pillow_sums(files: Iterable[Path]) -> np.ndarray:
-    sums = np.zeros((2, _RESIZE, _RESIZE, 3))
-    for file in files:
-        picture = PIL.Image.open(file).convert("RGB").resize((_RESIZE,) * 2, PIL.Image.BILINEAR)
-        pixels = np.asarray(picture, np.float64)
-        sums[0] += pixels
-        sums[1] += np.square(pixels)
-    return sums
+    writers: dict[str, Callable[[Path], None]] = {
+        "u8.npy": lambda path: np.save(path, rows),
+        "hwc.npy": lambda path: np.save(path, np.ascontiguousarray(rows.transpose(0, 2, 3, 1))),
+        "u8.npz": lambda path: np.savez(path, data=rows),
+        "u8.h5": lambda path: write_hdf5(path, rows),
+        "f32.h5": lambda path: write_hdf5(path, rows.astype(np.float32)),
+    }
+    for name, write in writers.items():
+        with TemporaryDirectory(dir=here) as folder:
+            write(Path(folder, name))
+            read_afresh(Path(folder))
+            yield Path(folder, name)
