@@ -28,10 +28,10 @@ class Sums:
 
     @classmethod
     def of(cls, images: int, pixel_sums: Array, squares: Array, origin: Array) -> "Sums":
-        channel_sums = pixel_sums.sum(axis=(1, 2)).astype(origin.dtype)
+        channel_sums = pixel_sums.sum((1, 2), wide_type(pixel_sums.dtype)).astype(origin.dtype)
         values = images * pixel_sums[0].size
         if (
-            pixel_sums.dtype.kind == "i"
+            pixel_sums.dtype == np.int64
             and -(2**31) <= pixel_sums.min() <= pixel_sums.max() < 2**31
         ):
             pixel_sums = pixel_sums.astype(np.int32)  # half as much to send; a merge widens it
@@ -52,19 +52,24 @@ class Sums:
             self.pixel_sums += theirs
 
     def with_channels(self, channels: list[int]) -> "Sums":
-        """As if each image had been made of these of its channels."""
+        """As if each image had been made of these of its channels. It may share their memory."""
+        pixel_sums = self.pixel_sums
+        if pixel_sums is not None and channels != list(range(len(pixel_sums))):
+            pixel_sums = pixel_sums[channels]
         return replace(
             self,
             channel_sums=self.channel_sums[channels],
             squares=self.squares[channels],
             origin=self.origin[channels],
-            pixel_sums=None if self.pixel_sums is None else self.pixel_sums[channels],
+            pixel_sums=pixel_sums,
         )
 
     def mean(self) -> NDArray[np.float32] | None:
         if self.pixel_sums is None:
             return None
-        return np.divide(self.pixel_sums, self.images, dtype=np.float64).astype(np.float32)
+        mean = np.empty(self.pixel_sums.shape, np.float32)
+        np.divide(self.pixel_sums, self.images, mean, dtype=np.float64)
+        return mean
 
     def channel_mean(self) -> list[float]:
         return list(map(float, self.channel_sums / self.values))

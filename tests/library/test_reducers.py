@@ -87,8 +87,9 @@ def test_white_images_do_not_overflow_narrow_counters(new_reducer, count, shape)
     assert sums.channel_std() == [0] * shape[0]
 
 
-def test_a_batch_whose_sum_passes_32_bits(new_reducer):
-    sums = reduce(new_reducer, [np.full((8_500_000, 1, 1, 1), 255, np.uint8)])
+@pytest.mark.parametrize("batches", [1, 10])
+def test_a_sum_that_passes_32_bits(new_reducer, batches):
+    sums = reduce(new_reducer, np.split(np.full((8_500_000, 1, 1, 1), 255, np.uint8), batches))
     assert sums.pixel_sums.item() == 255 * 8_500_000
 
 

@@ -15,6 +15,7 @@ from imgmean.sources.base import LEND_FROM_BYTES, Chunk
 
 _UNPACKED_FLOAT_TAG, _PACKED_FLOATS_TAG = b"\x35", b"\x32"
 _MAX_ENVELOPE_BYTES = 256
+_SOUGHT_BYTES = 4096  # a search first studies all that it seeks
 
 Labelled = tuple[Batch, NDArray[np.int32]]
 
@@ -40,7 +41,8 @@ class DatumTemplate:
             packed = _PACKED_FLOATS_TAG + BlobProto(data=floats).SerializeToString()[1:]
             fields = [Datum(float_data=floats).SerializeToString(), packed]
         for field in fields:
-            if (start := record.find(field)) >= 0:
+            start = record.find(field[:_SOUGHT_BYTES])
+            if start >= 0 and record.startswith(field, start):
                 prefix = b"" if field.startswith(_UNPACKED_FLOAT_TAG) else field[: -pixels.nbytes]
                 return cls(pixels, prefix, start + len(prefix), len(record) - start - len(field))
         return None

@@ -71,11 +71,10 @@ class ByteTile:
 class ByteTiles:
     """Adds images to flat `sums` and to each channel's `squares`, at the latest on a flush."""
 
-    def __init__(self, sums: Array, squares: Array) -> None:
-        self._sums, self._squares, self._held = sums, squares, 0
-        self._tiles = list(_tiles(len(squares), len(sums) // len(squares)))
+    def __init__(self, like: Array) -> None:
+        self._tiles, self._held = list(_tiles(len(like), like[0].size)), 0
 
-    def add(self, batch: Batch) -> None:
+    def add(self, batch: Batch, sums: Array, squares: Array) -> None:
         images = [image.ravel() for image in batch]
         while images:
             room = _IMAGES_A_FLUSH - self._held
@@ -84,11 +83,11 @@ class ByteTiles:
                 tile.add(part)
             self._held += len(part)
             if self._held == _IMAGES_A_FLUSH:
-                self.flush()
+                self.flush(sums, squares)
 
-    def flush(self) -> None:
+    def flush(self, sums: Array, squares: Array) -> None:
         for tile in self._tiles if self._held else ():
-            tile.flush(self._sums, self._squares)
+            tile.flush(sums, squares)
         self._held = 0
 
 

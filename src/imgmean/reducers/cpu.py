@@ -22,16 +22,19 @@ class CpuReducer:
         self._shape, self._images = like.shape, 0
         self._origin = origin_of(like)
         self._squares = np.zeros_like(self._origin)
-        self._sums = np.zeros(like.size, wide_type(like.dtype))
-        has_tiles = like.dtype == np.uint8 and like.nbytes >= _LARGE_BYTE_IMAGE
-        self._tiles = ByteTiles(self._sums, self._squares) if has_tiles else None
+        is_byte = like.dtype == np.uint8
+        self._sums = np.zeros(like.size, np.int32 if is_byte else wide_type(like.dtype))
+        self._tiles = ByteTiles(like) if is_byte and like.nbytes >= _LARGE_BYTE_IMAGE else None
         # Small images that come one by one wait here, to be summed in one call.
         self._waiting = np.empty((_CACHED_BYTES // like.nbytes, *like.shape), like.dtype)
         self._waiting_count = 0
 
     def add(self, batch: Batch) -> None:
+        self._images += len(batch)
+        if self._images > _BYTES_IN_INT32:
+            self._sums = self._sums.astype(wide_type(self._sums.dtype), copy=False)
         if self._tiles:
-            self._tiles.add(batch)
+            self._tiles.add(batch, self._sums, self._squares)
         elif len(self._waiting) < _MANY_IMAGES:
             for image in batch:
                 self._add_rows(image.reshape(1, -1))
@@ -43,11 +46,10 @@ class CpuReducer:
                 self._waiting_count += 1
                 if self._waiting_count == len(self._waiting):
                     self._add_waiting()
-        self._images += len(batch)
 
     def finish(self) -> Sums:
         if self._tiles:
-            self._tiles.flush()
+            self._tiles.flush(self._sums, self._squares)
         if self._waiting_count:
             self._add_waiting()
         return Sums.of(self._images, self._sums.reshape(self._shape), self._squares, self._origin)

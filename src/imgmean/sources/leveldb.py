@@ -117,7 +117,8 @@ class LevelDbSource(Source[TableRange]):
             self.view(shard) as view,
             view.iterator(start=start, stop=stop, verify_checksums=True, fill_cache=False) as items,
         ):
-            keys, values, size = [], [], 0
+            # The first record comes alone: it shows how to sum the others many at once.
+            keys, values, size = [], [], CHUNK_BYTES
             for key, value in items:
                 keys.append(key)
                 values.append(value)
