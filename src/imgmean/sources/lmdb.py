@@ -32,8 +32,9 @@ from imgmean.sources.cuts import stable_cuts
 from imgmean.sources.lmdb_pages import LmdbPages, PageError, header_bytes
 
 _SUBDATABASE_BYTES = 48
-# Large values are only lent, so it costs no memory to spread a chunk's overhead over several.
-_MIN_CHUNK_RECORDS = CHUNK_BYTES // LEND_FROM_BYTES
+# Large values are only lent, so a chunk's overhead can be spread over several. But floats are
+# copied, hence the limit.
+_MIN_CHUNK_RECORDS, _MAX_CHUNK_BYTES = CHUNK_BYTES // LEND_FROM_BYTES, 200 << 20
 
 
 class KeyRange(NamedTuple):
@@ -101,7 +102,7 @@ class LmdbSource(Source[KeyRange]):
                 if _SUBDATABASE_BYTES in sizes:
                     self._refuse_subdatabases(database, chunk)
                 yield chunk
-                count = max(min(CHUNK_BYTES // (max(sizes) + 1), CHUNK_RECORDS), _MIN_CHUNK_RECORDS)
+                count = _chunk_records(max(sizes) + 1)
 
     def _keys(
         self, transaction: "lmdb.Transaction[memoryview]", first: bytes, count: int
@@ -167,6 +168,11 @@ class LmdbSnapshot(Snapshot[KeyRange]):
         with self.source.opened() as database, database.begin() as transaction:
             cuts = stable_cuts(transaction.cursor().iternext(values=False), parts)
         return _ranges(sorted({key for _, key in cuts if key}))
+
+
+def _chunk_records(record_bytes: int) -> int:
+    fewest = min(_MIN_CHUNK_RECORDS, _MAX_CHUNK_BYTES // record_bytes + 1)
+    return max(min(CHUNK_BYTES // record_bytes, CHUNK_RECORDS), fewest)
 
 
 def _ranges(cuts: Iterable[bytes]) -> list[KeyRange]:
