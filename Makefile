@@ -1,13 +1,13 @@
 # Needs only Python 3.11 to 3.13 and make: uv is installed into .tools, the rest into .venv.
 PYTHON ?= python3
-# EXTRA=cuda12 or EXTRA=cuda13 adds CuPy.
+# EXTRA=cuda12 or EXTRA=cuda13 adds CuPy and nvImageCodec.
 EXTRA ?=
 # Many tests wait for a service, so more run at once than a small machine has cores.
 JOBS ?= 3
 UV := .tools/bin/uv
 BIN := .venv/bin
 
-.PHONY: run test lint faults benchmark setup proto
+.PHONY: run test lint faults benchmark gpu setup proto
 
 run: setup
 	$(BIN)/imgmean serve --root . --sample sample_lmdb $(ARGS)
@@ -26,6 +26,13 @@ faults: setup
 
 benchmark: setup
 	$(BIN)/python -m benchmarks $(ARGS)
+
+# One test at a time, since some measure the card's memory or fill it.
+gpu: EXTRA := $(or $(EXTRA),cuda13)
+gpu: setup
+	$(BIN)/python -c 'import cupy; cupy.zeros(1)'  # or every test would be skipped
+	$(BIN)/pytest -m gpu tests/library tests/service/test_gpu_jobs.py
+	$(BIN)/python -m benchmarks --gpu $(ARGS)
 
 setup: $(UV)
 	$(UV) sync --locked --inexact --compile-bytecode --python $(PYTHON) $(if $(EXTRA),--extra $(EXTRA))

@@ -1,4 +1,4 @@
-"""The CUDA reducer beside the CPU's, and beside what the bus can carry."""
+"""Sums on a GPU beside the CPU's and beside what the bus can carry; then its JPEG decoder."""
 
 import math
 import statistics
@@ -12,26 +12,50 @@ import numpy as np
 from cupyx.profiler import benchmark
 
 import imgmean
+from benchmarks import gpu_jpeg
 from benchmarks.datasets import Dataset, floats
+from benchmarks.gpu_caffe import caffes_algorithm
 from benchmarks.timing import print_heading, print_row, race, timed
+from imgmean.pool import Pool
+from imgmean.reducers.cuda.starting import start_card
+
+# Its 4 GB take a seventh of a second, much of which is a run's fixed cost.
+_RAW_SCALES = (1, 5)
 
 
 def run(datasets: Sequence[Dataset], folder: Path, scale: float, rounds: int) -> None:
-    bus = _pinned_bytes_a_second()
     card = cupy.cuda.runtime.getDeviceProperties(0)["name"].decode()
-    print(f"{card}, CuPy {cupy.__version__}, pinned host-to-device {bus / 1e9:.1f} GB/s")
-    print_heading(["dataset", "cpu", "cuda", "cpu / cuda", "cuda GB/s", "of the bus"])
+    starts = race({"sums": partial(_start, False), "decodes": partial(_start, True)}, 1)
+    print(f"{card}, CuPy {cupy.__version__}")
+    print("Starting it takes {sums:.2f} s, and {decodes:.2f} s with decoders".format(**starts))
+    columns = ["cpu", "cuda", "cpu / cuda", "cuda GB/s", "bus GB/s", "of the bus", "Caffe / cuda"]
+    print_heading(["dataset", *columns])
     for dataset in datasets:
-        path = dataset.build(folder, scale)
-        runs = {device: partial(imgmean.compute, path, device=device) for device in ("cpu", "cuda")}
-        on_cpu, on_cuda = (compute() for compute in runs.values())
-        is_float = dataset.datum is floats
-        np.testing.assert_allclose(on_cuda.mean, on_cpu.mean, rtol=1e-6 * is_float)
-        np.testing.assert_allclose(on_cuda.channel_std, on_cpu.channel_std, rtol=1e-9 * is_float)
-        cpu, cuda = race({device: timed(run) for device, run in runs.items()}, rounds).values()
-        rate = on_cuda.count * math.prod(dataset.shape) * (4 if is_float else 1) / cuda
-        ratios = f"{cpu / cuda:.2f}", f"{rate / 1e9:.1f}", f"{rate / bus:.0%}"
-        print_row([dataset.name, f"{cpu:.3f}", f"{cuda:.3f}", *ratios])
+        if not dataset.datum(np.zeros((3, 8, 8), np.uint8)).encoded:
+            for times in _RAW_SCALES if dataset.name == "raw" else [1]:
+                name = dataset.name if times == 1 else f"{dataset.name} x {times}"
+                _time_sums(name, dataset, dataset.build(folder, scale * times), rounds)
+    if any(dataset.name == "jpeg" for dataset in datasets):
+        gpu_jpeg.run(folder, scale, rounds)
+
+
+def _time_sums(name: str, dataset: Dataset, path: Path, rounds: int) -> None:
+    runs = {device: partial(imgmean.compute, path, device=device) for device in ("cpu", "cuda")}
+    on_cpu, on_cuda = (compute() for compute in runs.values())
+    is_float = dataset.datum is floats
+    np.testing.assert_allclose(on_cuda.mean, on_cpu.mean, rtol=1e-6 * is_float)
+    np.testing.assert_allclose(on_cuda.channel_std, on_cpu.channel_std, rtol=1e-9 * is_float)
+    cpu, cuda = race({device: timed(run) for device, run in runs.items()}, rounds).values()
+    rate = on_cuda.count * math.prod(dataset.shape) * (4 if is_float else 1) / cuda
+    bus = _pinned_bytes_a_second()
+    caffe = caffes_algorithm(path, on_cpu.mean) if name == "raw" else None
+    ratios = f"{cpu / cuda:.2f}", f"{rate / 1e9:.1f}", f"{bus / 1e9:.1f}", f"{rate / bus:.0%}"
+    print_row([name, f"{cpu:.3f}", f"{cuda:.3f}", *ratios, f"{caffe / cuda:.1f}" if caffe else ""])
+
+
+def _start(decodes: bool) -> float:
+    with Pool() as pool:
+        return timed(partial(start_card, pool, decodes))()
 
 
 def _pinned_bytes_a_second() -> float:

@@ -113,11 +113,17 @@ class Computation:
                 begun.append(Task(plan.shards[index], folder / plan.totals_name(index), cache))
                 yield begun[-1]
 
-        # Feeding the GPU costs a core about as much as summing: see docs/performance.md.
-        device = self.options.device
-        if device == "cuda" or (device == "auto" and self.auto_takes_gpu and plan.suits_gpu):
+        # Feeding the GPU costs a core about as much as summing: see docs/gpu.md.
+        device, decodes = self.options.device, self.options.jpeg_decoder == "cuda"
+        sums = device == "cuda" or (device == "auto" and self.auto_takes_gpu and plan.suits_gpu)
+        if sums or decodes:
+            from imgmean.reducers.cuda.starting import start_card
+
             try:
-                on_gpu = replace(scanner, gpu=self.pool.gpu_share())
+                share, decoder = start_card(self.pool, decodes)
+                on_gpu = replace(
+                    scanner, gpu=share if sums else None, decoder=None if plan.is_raw else decoder
+                )
                 with closing(self.pool.map(on_gpu, tasks(), self._tick, at_once)) as counts:
                     for count in counts:
                         begun.popleft()
@@ -125,7 +131,7 @@ class Computation:
                 return
             except DeviceError as error:
                 self.pool.release_gpu()  # a fault spoils the context for good
-                if device == "cuda":
+                if self.options.needs_gpu:
                     raise
                 self.auto_takes_gpu = False
                 cause = str(error).splitlines()[0].rstrip(".")

@@ -24,6 +24,9 @@ def _option(default: object, description: str) -> Any:
 @dataclass(frozen=True)
 class Options:
     device: Literal["auto", "cpu", "cuda"] = _option("auto", "where pixels are summed")
+    jpeg_decoder: Literal["cpu", "cuda"] = _option(
+        "cpu", "where JPEGs are decoded; a GPU's pixels differ slightly from Caffe's"
+    )
     resize: tuple[int, int] | None = _option(
         None, "resize every image to this height and width (bilinear, as convert_imageset does)"
     )
@@ -64,6 +67,10 @@ class Options:
             object.__setattr__(self, "value_max", float(self.value_max))
         if not isinstance(self.overwrite, bool):
             raise InvalidOptionError(f"overwrite must be true or false, not {self.overwrite!r}.")
+
+    @property
+    def needs_gpu(self) -> bool:
+        return "cuda" in (self.device, self.jpeg_decoder)
 
     @classmethod
     def from_keywords(cls, keywords: dict[str, Any]) -> "Options":

@@ -40,6 +40,7 @@ class Plan:
     seconds: float  # a rough guess, for one core
     cached_shards: int  # so many, from the first, go through the cache
     suits_gpu: bool
+    is_raw: bool = False  # as far as its first image tells
     id: str = field(default_factory=lambda: secrets.token_hex(4))
 
     def totals_name(self, index: int) -> str:
@@ -105,6 +106,7 @@ def make_plan(source: Source[Any], options: Options, scratch: Path, cache_bytes:
         cached_shards=cache_bytes // totals_bytes if is_cached else 0,
         # Floats are quicker there too, but would then differ in their last bits between machines.
         suits_gpu=bool(is_exact and image and len(image.pixels) >= _CHANNELS_FOR_A_GPU),
+        is_raw=bool(image and not image.encoded),
     )
 
 

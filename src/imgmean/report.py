@@ -50,6 +50,7 @@ class Report:
     fingerprint: str
     options: Options
     device: str
+    gpu_decoded: int = field(default=0, kw_only=True)
     seconds: float
     version: str
 
@@ -107,6 +108,7 @@ def make_report(totals: Totals, combined: Combined, origin: Origin) -> Report:
         fingerprint=fingerprint,
         options=options,
         device="cuda" if totals.on_gpu else "cpu",
+        gpu_decoded=totals.gpu_decoded,
         seconds=round(seconds, 4),
         version=__version__,
     )
@@ -118,6 +120,8 @@ def _notes(totals: Totals, origin: Origin) -> Iterator[str]:
         yield "No box could be read from any record: it has none, or numbers their fields anew."
     if options.color != "native" and not any(kind.encoded for kind in totals.sums):
         yield "color changed nothing: it is for encoded images, and these are raw."
+    if options.jpeg_decoder == "cuda" and not totals.gpu_decoded:
+        yield "jpeg_decoder changed nothing: none of these is a JPEG that the GPU takes."
     if options.channel_order and all(kind.encoded for kind in totals.sums):
         yield "channel_order changed nothing: it is for raw images, and these are encoded."
 

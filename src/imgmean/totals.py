@@ -56,6 +56,7 @@ class Totals:
     first_skipped: list[SkippedRecord] = field(default_factory=list)
     reused: int = 0  # records whose totals came from the cache
     on_gpu: bool = False
+    gpu_decoded: int = 0
 
     @property
     def count(self) -> int:
@@ -125,6 +126,7 @@ class Totals:
         self.passed_over += later.passed_over
         self.reused += later.reused
         self.on_gpu |= later.on_gpu
+        self.gpu_decoded += later.gpu_decoded
         self.add_skipped(later.skipped, later.first_skipped)
 
     def mixed_sizes(self) -> MixedSizesError | None:

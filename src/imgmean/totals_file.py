@@ -21,7 +21,7 @@ from imgmean.totals import Kind, SkippedRecord, Totals, Witness
 
 _ALIGNMENT = 64
 _CHECKSUM_BYTES = 8
-_NUMBERS = ("passed_over", "skipped", "reused", "on_gpu")
+_NUMBERS = ("passed_over", "skipped", "reused", "on_gpu", "gpu_decoded")
 
 
 def write_totals(totals: Totals, path: Path) -> None:
@@ -105,5 +105,6 @@ def _totals(source: str, fields: dict[str, Any], data: Array) -> Totals:
         boxes=Counter(dict(fields["boxes"])),
         notes=set(fields["notes"]),
         first_skipped=[SkippedRecord(*each) for each in fields["first_skipped"]],
-        **{name: fields[name] for name in _NUMBERS},
+        # A job's files may be older than its worker.
+        **{name: fields[name] for name in _NUMBERS if name in fields},
     )

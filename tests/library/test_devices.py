@@ -1,6 +1,6 @@
-import subprocess
 from unittest import mock
 
+import cv2
 import numpy as np
 import psutil
 import pytest
@@ -14,8 +14,10 @@ from imgmean.reducers.cuda import share
 from imgmean.reducers.cuda.card import open_cupy
 from imgmean.sources.opening import open_source
 from tests.support import gpus
+from tests.support.cards import watching_memory
+from tests.support.databases import write_lmdb
 from tests.support.programs import run
-from tests.support.records import noise, png, raw
+from tests.support.records import encoded, image_file, noise, png, raw
 from tests.support.reference import assert_result, mean_file
 
 CUDA = Options(device="cuda")
@@ -109,22 +111,25 @@ def test_images_that_do_not_fit_in_the_limit_are_summed_on_the_cpu(write):
 
 
 @pytest.mark.gpu
-def test_a_limited_pool_keeps_to_its_limit_on_a_real_card(write):
-    def used():
-        query = [
-            "nvidia-smi",
-            "--query-gpu=memory.used",
-            "--format=csv,noheader,nounits",
-            "-i",
-            "0",
-        ]
-        return int(subprocess.check_output(query)) << 20
+def test_a_limited_pool_keeps_to_its_limit_on_a_real_card(write, tmp_path):
+    def jpegs(count, *size):
+        picture = noise(3, *size) // 4  # noise makes the largest files
+        return [
+            encoded(image_file(".jpg", picture, cv2.IMWRITE_JPEG_SAMPLING_FACTOR, 0x111111))
+        ] * count
 
-    source, before, peaks = open_source(write([raw(noise(3, 256, 256))] * 5000)), used(), []
-    with Pool(gpu_bytes=1 << 30) as pool:
-        result = Computation(source, CUDA, pool, (), lambda *_: peaks.append(used())).run()
-    assert result.report.device == "cuda"
-    assert max(peaks) - before <= 1 << 30
+    of_raw = open_source(write([raw(noise(3, 256, 256))] * 5000))
+    mixed = (jpegs(200, 64, 64) + jpegs(50, 375, 500) + jpegs(2, 3024, 4032)) * 16
+    of_jpegs = open_source(write_lmdb(tmp_path / "jpegs", mixed))
+    decoding = Options(device="cuda", jpeg_decoder="cuda", resize=(256, 256))
+    with watching_memory() as taken, Pool(gpu_bytes=1 << 30) as pool:
+        for source, options in [(of_raw, CUDA), (of_jpegs, decoding), (of_raw, CUDA)]:
+            report = Computation(source, options, pool).run().report
+            assert (report.device, report.gpu_decoded) == (
+                "cuda",
+                len(mixed) * (source is of_jpegs),
+            )
+    assert 0 < max(taken) <= 1 << 30
 
 
 @pytest.mark.gpu

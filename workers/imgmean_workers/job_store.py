@@ -127,7 +127,7 @@ def lock(connection: sa.Connection, job_id: str, turn: str | None = None) -> boo
 
 
 def first_lane(request: JobRequest) -> Lane:
-    return Lane.CUDA if request.device == "cuda" else Lane.NEW
+    return Lane.CUDA if request.needs_gpu else Lane.NEW
 
 
 def request_of(row: Any) -> JobRequest:

@@ -14,6 +14,7 @@ from pydantic import TypeAdapter
 
 from imgmean.version import __version__
 from imgmean_workers.database import Database
+from imgmean_workers.job_store import request_of
 from imgmean_workers.jobs import LiveWorker
 from imgmean_workers.tables import workers
 from imgmean_workers.turn_store import turns_under_way
@@ -50,8 +51,8 @@ class Roster:
         return [row for row in rows if not _has_exited(row.about)]
 
     def able_to(self, device: str) -> int:
-        """How many live workers can sum on it."""
-        return sum(device in ("auto", *row.about["devices"]) for row in self.alive())
+        """How many live workers can use it."""
+        return sum(device in row.about["devices"] for row in self.alive())
 
     def listed(self) -> list[LiveWorker]:
         turns = turns_under_way(self._database)
@@ -69,7 +70,7 @@ class Roster:
         in_hand = cache(lambda: {turn.job_id for turn in turns_under_way(self._database)})
 
         def why_waiting(job: Any) -> str | None:
-            if not able_to(device := job.request["device"]):
+            if not able_to(device := "cuda" if request_of(job).needs_gpu else "cpu"):
                 return _NO_GPU if device == "cuda" else _NO_WORKER
             return _BUSY if job.fingerprint and job.id not in in_hand() else None
 

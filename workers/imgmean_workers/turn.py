@@ -145,9 +145,9 @@ class Turn:
             raise DatasetChangingError.of(computation.source.name)
         self._row.report()  # a stale turn must not touch the folder
         workspace.share_plan()
-        plan, device, roster = workspace.current_plan, computation.options.device, self._node.roster
-        if device == "auto" and plan.suits_gpu and roster.able_to("cuda"):
-            device = "cuda"
+        plan, options, roster = workspace.current_plan, computation.options, self._node.roster
+        prefers_gpu = options.device == "auto" and plan.suits_gpu and roster.able_to("cuda")
+        device = "cuda" if options.needs_gpu or prefers_gpu else "cpu"
         lane = Lane.CUDA if device == "cuda" else Lane.LONG
         missing = len(plan.missing_from(workspace.current))
         turns = max(1, min(roster.able_to(device), missing))

@@ -38,6 +38,8 @@ def summary(source: str, report: "Report", outputs: Sequence[str]) -> str:
     rows += [("note", note) for note in report.notes]
     if report.reused:
         rows.append(("reused", f"{report.reused:,} from the cache"))
+    if report.gpu_decoded:
+        rows.append(("decoded", f"{report.gpu_decoded:,} on the GPU, not exactly as Caffe would"))
     if report.gray_as_color:
         rows.append(("grey", f"{report.gray_as_color:,} counted as colour"))
     if report.alpha_dropped:

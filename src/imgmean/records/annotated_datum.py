@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from imgmean.errors import BadRecordError
 from imgmean.options import Options
-from imgmean.records.datum import Value, decode_datum, is_datum, parse, start_of
-from imgmean.records.image import Image
+from imgmean.records.datum import Value, is_datum, parse, start_of, unpack_datum
+from imgmean.records.encoded import Unpacked
 from imgmean.records.messages_pb2 import AnnotatedDatum
 
 _RENUMBERED = (
@@ -20,7 +20,7 @@ def is_annotated_datum(value: Value) -> bool:
     return bool(record and is_datum(record.datum))
 
 
-def decode_annotated_datum(value: Value, options: Options) -> Image:
+def unpack_annotated_datum(value: Value, options: Options) -> Unpacked:
     record = parse(AnnotatedDatum, value)
     if record is None or not record.datum:
         raise BadRecordError(f"is not an AnnotatedDatum, as the others are ({start_of(value)})")
@@ -33,4 +33,4 @@ def decode_annotated_datum(value: Value, options: Options) -> Image:
             boxes[group.group_label] += len(group.renumbered_annotation)
             note = _RENUMBERED
     # The Datum's own label is a placeholder here.
-    return replace(decode_datum(record.datum, options), label=None, boxes=boxes, note=note)
+    return replace(unpack_datum(record.datum, options), label=None, boxes=boxes, note=note)

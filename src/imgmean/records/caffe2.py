@@ -6,8 +6,9 @@ from imgmean.errors import BadRecordError
 from imgmean.options import Options
 from imgmean.records.axes import axes_of
 from imgmean.records.datum import Value, parse, shaped, start_of
-from imgmean.records.image import Image, channels_first, from_picture, from_planes
-from imgmean.records.image_files import decode_image_file, is_image_file
+from imgmean.records.encoded import EncodedImage, Unpacked
+from imgmean.records.image import channels_first, from_planes
+from imgmean.records.image_files import is_image_file
 from imgmean.records.messages_pb2 import TensorProtos
 
 _FLOAT, _BYTE, _STRING = 1, 3, 4
@@ -23,13 +24,12 @@ def is_tensor_protos(value: Value) -> bool:
     return image.data_type in (_FLOAT, _BYTE) and len(image.dims) in (2, 3)
 
 
-def decode_tensor_protos(value: Value, options: Options) -> Image:
+def unpack_tensor_protos(value: Value, options: Options) -> Unpacked:
     record = parse(TensorProtos, value)
     image, *others = record.protos if record and record.protos else [TensorProtos.Tensor()]
     label = others[0].int32_data[0] if others and len(others[0].int32_data) == 1 else None
     if image.data_type == _STRING and image.string_data:
-        picture = decode_image_file(image.string_data[0], options.color)
-        return from_picture(picture, label, options.resize)
+        return EncodedImage(image.string_data[0], label)
     if image.data_type not in (_FLOAT, _BYTE) or len(image.dims) not in (2, 3):
         raise BadRecordError(f"is not a Caffe2 image, as the others are ({start_of(value)})")
     if image.data_type == _BYTE:

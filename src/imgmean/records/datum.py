@@ -8,8 +8,8 @@ from google.protobuf.message import DecodeError, Message
 
 from imgmean.errors import BadRecordError
 from imgmean.options import Options
-from imgmean.records.image import Image, Pixels, check_size, from_picture, from_planes, shape_text
-from imgmean.records.image_files import decode_image_file
+from imgmean.records.encoded import EncodedImage, Unpacked
+from imgmean.records.image import Pixels, check_size, from_planes, shape_text
 from imgmean.records.messages_pb2 import Datum
 
 Value = bytes | memoryview
@@ -33,13 +33,13 @@ def is_datum(value: Value) -> bool:
     return bool(datum and (datum.data or datum.float_data) and (datum.encoded or datum.channels))
 
 
-def decode_datum(value: Value, options: Options) -> Image:
+def unpack_datum(value: Value, options: Options) -> Unpacked:
     datum = parse(Datum, value)
     data = datum.data if datum else b""
     if datum is None or not (data or datum.float_data):
         raise BadRecordError(f"is not a Caffe Datum with pixels in it ({start_of(value)})")
     if datum.encoded and data:
-        return from_picture(decode_image_file(data, options.color), datum.label, options.resize)
+        return EncodedImage(data, datum.label)
     values = np.frombuffer(data, np.uint8) if data else np.array(datum.float_data, np.float32)
     planes = shaped(values, (datum.channels, datum.height, datum.width))
     return from_planes(planes, datum.label, options.resize)

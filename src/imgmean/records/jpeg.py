@@ -29,19 +29,27 @@ def decode_jpeg(data: bytes, color: Color) -> Pixels | None:
         if isinstance(error, KeyError) or "subsampling" in str(error):
             return None
         raise BadRecordError(f"is a truncated or damaged JPEG ({error})") from error
-    # As in OpenCV, an image that is read as it is stored ignores EXIF.
+    return oriented(pixels, data, color)
+
+
+def oriented(pixels: Pixels, data: bytes, color: Color) -> Pixels:
+    """Turned as the file says. As in OpenCV, an image that is read as stored ignores EXIF."""
     return pixels if color == "native" else _upright(pixels, _orientation(data))
+
+
+def channels_for(stored_as: str, color: Color) -> int:
+    return 1 if color == "gray" or (color == "native" and stored_as == "Gray") else 3
 
 
 def _decode_strictly(data: bytes, color: Color) -> Pixels:
     height, width, stored_as, _ = simplejpeg.decode_jpeg_header(data)
-    is_gray = color == "gray" or (color == "native" and stored_as == "Gray")
+    is_gray = channels_for(stored_as, color) == 1
     check_size(1 if is_gray else 3, height, width)
     pixels: Pixels = simplejpeg.decode_jpeg(data, "GRAY" if is_gray else "BGR")
     return pixels[..., 0] if is_gray else pixels
 
 
-def _header_segments(data: bytes) -> Iterator[tuple[int, int, int]]:
+def header_segments(data: bytes) -> Iterator[tuple[int, int, int]]:
     """Marker, start and end of each segment, up to and with the first scan's header."""
     end = len(_START)
     while match := _MARKER.search(data, end):
@@ -54,7 +62,7 @@ def _header_segments(data: bytes) -> Iterator[tuple[int, int, int]]:
 
 def _without_harmless_faults(data: bytes) -> bytes:
     """Mends what real files get wrong without losing a pixel, so that only damage still fails."""
-    segments = list(_header_segments(data))  # without any junk between them
+    segments = list(header_segments(data))  # without any junk between them
     frames = {marker: data[start:end] for marker, start, end in segments if marker in _FRAMES}
     has_four_channels = any(frame[9:10] == b"\x04" for frame in frames.values())
     header, end = _START, len(_START)
@@ -74,7 +82,7 @@ def _without_harmless_faults(data: bytes) -> bytes:
 
 
 def _orientation(data: bytes) -> int:
-    for marker, start, end in _header_segments(data):
+    for marker, start, end in header_segments(data):
         if marker == _APP1 and data[start + 4 : start + 10] == b"Exif\0\0":
             tiff = data[start + 10 : end]
             order = "<" if tiff.startswith(b"II") else ">"

@@ -1,6 +1,6 @@
 """The layouts of a database's records, and how one is recognised.
 
-A `decode` raises BadRecordError with a message that completes the words "This record".
+A bad record raises BadRecordError with a message that completes the words "This record".
 """
 
 import re
@@ -9,11 +9,12 @@ from typing import NamedTuple
 
 from imgmean.errors import UnknownFormatError, printable
 from imgmean.options import Options
-from imgmean.records.annotated_datum import decode_annotated_datum, is_annotated_datum
-from imgmean.records.caffe2 import decode_tensor_protos, is_tensor_protos
-from imgmean.records.datum import Value, decode_datum, is_datum, start_of
-from imgmean.records.image import Image, from_picture
-from imgmean.records.image_files import decode_image_file, is_image_file
+from imgmean.records.annotated_datum import is_annotated_datum, unpack_annotated_datum
+from imgmean.records.caffe2 import is_tensor_protos, unpack_tensor_protos
+from imgmean.records.datum import Value, is_datum, start_of, unpack_datum
+from imgmean.records.encoded import EncodedImage, Unpacked, decoded
+from imgmean.records.image import Image
+from imgmean.records.image_files import is_image_file
 
 _RECORDS_TRIED = 100
 _PICKLE = re.compile(rb"\x80[\x02-\x05].*\.", re.DOTALL)
@@ -22,23 +23,26 @@ _PICKLE = re.compile(rb"\x80[\x02-\x05].*\.", re.DOTALL)
 class Layout(NamedTuple):
     name: str
     fits: Callable[[Value], bool]
-    decode: Callable[[Value, Options], Image]
+    unpack: Callable[[Value, Options], Unpacked]
     image_keys: bytes = b""  # the start of the keys that hold images; others are passed over
 
+    def decode(self, value: Value, options: Options) -> Image:
+        return decoded(self.unpack(value, options), options)
 
-def _decode_bare_file(value: Value, options: Options) -> Image:
-    return from_picture(decode_image_file(bytes(value), options.color), None, options.resize)
+
+def _unpack_bare_file(value: Value, options: Options) -> Unpacked:
+    return EncodedImage(bytes(value), None)
 
 
-DATUM = Layout("Datum", is_datum, decode_datum)
-ANNOTATED_DATUM = Layout("AnnotatedDatum", is_annotated_datum, decode_annotated_datum)
+DATUM = Layout("Datum", is_datum, unpack_datum)
+ANNOTATED_DATUM = Layout("AnnotatedDatum", is_annotated_datum, unpack_annotated_datum)
 # The first that fits is taken.
 LAYOUTS = (
-    Layout("scene text", is_image_file, _decode_bare_file, b"image-"),
-    Layout("image files", is_image_file, _decode_bare_file),
+    Layout("scene text", is_image_file, _unpack_bare_file, b"image-"),
+    Layout("image files", is_image_file, _unpack_bare_file),
     DATUM,
     ANNOTATED_DATUM,
-    Layout("TensorProtos", is_tensor_protos, decode_tensor_protos),
+    Layout("TensorProtos", is_tensor_protos, unpack_tensor_protos),
 )
 
 

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Callable, Generator, Sequence
+from dataclasses import dataclass
 from functools import partial
 
 from imgmean.errors import printable
 from imgmean.options import Options
-from imgmean.records.image import Image, Label, from_picture
-from imgmean.records.image_files import IMAGE_ENDINGS, decode_image_file
+from imgmean.records.encoded import EncodedImage, decoded
+from imgmean.records.image import Image, Label
+from imgmean.records.image_files import IMAGE_ENDINGS
 from imgmean.sources.base import Record
 from imgmean.sources.files import ImageFile, ListingSource, file_reader
 from imgmean.sources.text_files import as_path, lines_of
@@ -21,6 +23,13 @@ _BY_ENDING = re.compile(
     rf"""(.{{1,4096}}{_ENDING}"?)(?:[\s,;]++([-+.\deE\s,;]*+))?""", re.IGNORECASE
 )
 _NUMBER = re.compile(r"[-+]?[0-9]{1,18}")
+
+
+@dataclass(frozen=True, kw_only=True)
+class FileRecord(Record):
+    """A record that is one whole image file."""
+
+    unpack: Callable[[], EncodedImage]
 
 
 def parse_line(line: str) -> Entry:
@@ -40,10 +49,13 @@ def names_an_image(line: str) -> bool:
 def image_record(read: Callable[[str], bytes], file: str, entry: Entry) -> Record:
     image, (path, label) = ImageFile(read, file), entry
 
-    def decode(options: Options) -> Image:
-        return from_picture(decode_image_file(image.data(), options.color), label, options.resize)
+    def unpack() -> EncodedImage:
+        return EncodedImage(image.data(), label)
 
-    return Record(printable(path), decode, lambda: (label, image.digest()))
+    def decode(options: Options) -> Image:
+        return decoded(unpack(), options)
+
+    return FileRecord(printable(path), decode, lambda: (label, image.digest()), unpack=unpack)
 
 
 class ImageListSource(ListingSource[Label | None]):

@@ -14,8 +14,11 @@ import numpy as np
 from loky.backend import get_context
 
 from imgmean.errors import DeviceError
-from imgmean.reducers.cuda.reducer import SLOTS
+from imgmean.reducers.cuda.ring import ON_CPU, SLOTS, TRY_AGAIN
 from imgmean.sums import Array
+
+# Where in a slot a JPEG file starts, its length, and its picture's height, width and channels.
+Placed = tuple[int, int, tuple[int, int, int]]
 
 
 class Lane(Protocol):
@@ -35,6 +38,12 @@ class Lane(Protocol):
     def end(self) -> None:
         """Frees what `begin` took."""
 
+    def start_decoders(self, count: int) -> str:
+        """For all lanes to share. Returns a name that changes with whatever decides the pixels."""
+
+    def decode(self, slot: int, files: list[Placed]) -> list[bool]:
+        """Overwrites each file with its picture, in BGR. False for one that is refused."""
+
     def close(self) -> None: ...
 
 
@@ -48,9 +57,9 @@ def open_cupy() -> Callable[[Array], Lane]:
 
         start_gpu()
     except ImportError as error:
-        raise _no_gpu("CuPy is not installed" if error.name == "cupy" else error) from error
+        raise no_gpu("CuPy is not installed" if error.name == "cupy" else error) from error
     except Exception as error:  # CuPy's errors have no common base
-        raise _no_gpu(error) from error
+        raise no_gpu(error) from error
     return CupyLane
 
 
@@ -66,7 +75,7 @@ class Card:
         try:
             answer = self._lifeline.recv()
         except EOFError:
-            answer = _no_gpu("CuPy crashed while it started")
+            answer = no_gpu("CuPy crashed while it started")
         if isinstance(answer, DeviceError):
             self.close()
             raise answer
@@ -112,12 +121,15 @@ def _serve_ring(line: Connection, new_lane: Callable[[Array], Lane]) -> None:
                 while True:
                     request, *arguments = line.recv()
                     line.send(getattr(lane, request)(*arguments))
+        except DeviceError as error:
+            line.send(error)
         except (MemoryError, RuntimeError) as error:  # CUDA's errors are one or the other
-            line.send(DeviceError(f"The GPU failed: {error}\nTry again, or pass --device cpu."))
+            line.send(DeviceError(f"The GPU failed: {error}\n{TRY_AGAIN}"))
 
 
-def _no_gpu(cause: object) -> DeviceError:
+def no_gpu(cause: object) -> DeviceError:
     return DeviceError(
-        f"No usable GPU: {cause}.\nIt takes an NVIDIA driver and CuPy: in imgmean's folder, run "
-        "pip install '.[cuda13]' (or '.[cuda12]' for drivers before 580). Or pass --device cpu."
+        f"No usable GPU: {cause}.\nIt takes an NVIDIA driver and our CUDA extra: in imgmean's "
+        "folder, run pip install '.[cuda13]' (or '.[cuda12]' for drivers before 580). "
+        f"Or pass {ON_CPU}."
     )

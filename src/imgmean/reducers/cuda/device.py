@@ -1,4 +1,4 @@
-"""All that touches CuPy. Only the card's process imports this."""
+"""Sums with CuPy. Only the card's process imports this."""
 
 from functools import cache
 from importlib.resources import files
@@ -7,6 +7,8 @@ from typing import Any
 import cupy
 import numpy as np
 
+from imgmean.reducers.cuda.card import Placed
+from imgmean.reducers.cuda.nvjpeg import Decoders
 from imgmean.sums import Array, wide_type
 
 _WARP, _BLOCK = 32, 256
@@ -18,6 +20,7 @@ _C_TYPES = {
     "float32": "float",
     "float64": "double",
 }
+_DECODERS = Decoders()
 
 
 def start_gpu() -> None:
@@ -45,14 +48,14 @@ class CupyLane:
         # Waiting sleeps, so that it leaves the core to a reader.
         self._copied = cupy.cuda.Event(block=True, disable_timing=True)
         self._summed = [cupy.cuda.Event(disable_timing=True) for _ in slots]
-        with self._summing:
-            self._device = list(cupy.empty(slots.shape, np.uint8))
+        self._device: list[Any] = []  # a lane that only decodes needs none
         cupy.cuda.runtime.hostRegister(slots.ctypes.data, slots.nbytes, 0)
 
     def begin(self, shape: tuple[int, ...], dtype: np.dtype[Any], origin: Array) -> None:
         channels, height, width = shape
         wide, warps_per_channel = wide_type(dtype), -(-height * width // _WARP)
         with self._summing:
+            self._device = self._device or list(cupy.empty(self._host.shape, np.uint8))
             self._sums = cupy.zeros(shape, wide)
             self._squares = cupy.zeros((channels, warps_per_channel), wide)
             self._origin = cupy.asarray(origin.astype(wide))
@@ -89,6 +92,12 @@ class CupyLane:
 
     def end(self) -> None:
         del self._sums, self._squares
+
+    def start_decoders(self, count: int) -> str:
+        return _DECODERS.start(count)
+
+    def decode(self, slot: int, files: list[Placed]) -> list[bool]:
+        return _DECODERS.decode(self._host[slot], files)
 
     def close(self) -> None:
         self._summing.synchronize()

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from imgmean.reducers import Reducer
 from imgmean.reducers.cpu import CpuReducer
-from imgmean.reducers.cuda.reducer import SLOT_BYTES, SLOTS, CudaReducer, slot_bytes_for
+from imgmean.reducers.cuda.reducer import SLOT_BYTES, CudaReducer, slot_bytes_for
+from imgmean.reducers.cuda.ring import SLOTS
 from imgmean.sums import Array
 
 # The context, which took 551 MiB of an H100, and what the allocator rounds up.
@@ -20,6 +21,7 @@ class GpuShare:
     address: str
     slot_bytes: int = SLOT_BYTES
     room: int = sys.maxsize
+    max_bytes: int | None = None  # of all the readers and the context
 
     @classmethod
     def of(cls, address: str, max_bytes: int | None, readers: int) -> "GpuShare":
@@ -27,7 +29,10 @@ class GpuShare:
             return cls(address)
         room = max(max_bytes - OVERHEAD_BYTES, 0) // max(readers, 1)
         two_thirds = 2 * room // (3 * SLOTS * _PAGE) * _PAGE  # the rest is for sums
-        return cls(address, min(SLOT_BYTES, two_thirds), room)
+        return cls(address, min(SLOT_BYTES, two_thirds), room, max_bytes)
+
+    def for_shard(self) -> "ShardReducers":
+        return ShardReducers(self)
 
 
 class ShardReducers:

@@ -48,12 +48,19 @@ const RARE = [
     choice("Automatic", { cpu: "CPU", cuda: "CUDA" }),
     "Where pixels are summed.",
   ],
+  [
+    "jpeg_decoder",
+    "JPEG decoder",
+    choice("CPU (exact)", { cuda: "CUDA" }),
+    "A GPU's pixels differ slightly.",
+  ],
 ];
 const NAMES = [...COMMON, ...RARE].map(([name]) => name);
 const DEFAULTS = {
   on_error: "fail",
   phase: "train",
   device: "auto",
+  jpeg_decoder: "cpu",
   overwrite: false,
   cache: true,
 };

@@ -23,6 +23,7 @@ function details({ id, request, result, schedule, ...job }) {
       Submitted: moment(job.created_at),
       Finished: job.finished_at && moment(job.finished_at),
       Device: result?.device.toUpperCase(),
+      "Decoded on the GPU": result?.gpu_decoded > 0 && counted(result.gpu_decoded, "image"),
       "From the cache": result?.reused > 0 && counted(result.reused, "record"),
       Fingerprint: code(result?.fingerprint),
       Job: code(id),
