@@ -2,6 +2,7 @@
 
 import math
 import os
+from contextlib import suppress
 from functools import lru_cache
 from importlib.metadata import distributions
 from queue import LifoQueue
@@ -117,9 +118,10 @@ def _best_backend(codec: Any) -> Any:
     """The JPEG engines, on a card that has them."""
     file = cv2.imencode(".jpg", np.zeros((64, 64, 3), np.uint8))[1].tobytes()
     for backend in (codec.BackendKind.HW_GPU_ONLY, codec.BackendKind.HYBRID_CPU_GPU):
-        decoder = codec.Decoder(max_num_cpu_threads=1, backends=[codec.Backend(backend)])
-        if decoder.decode(file) is not None:
-            return backend
+        with suppress(RuntimeError):  # it has no such back end
+            decoder = codec.Decoder(max_num_cpu_threads=1, backends=[codec.Backend(backend)])
+            if decoder.decode(file) is not None:
+                return backend
     raise no_gpu("nvImageCodec cannot decode JPEGs, as happens without nvJPEG")
 
 
