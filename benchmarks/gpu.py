@@ -19,7 +19,7 @@ from benchmarks.timing import print_heading, print_row, race, timed
 from imgmean.pool import Pool
 from imgmean.reducers.cuda.starting import start_card
 
-# Its 4 GB take a seventh of a second, much of which is a run's fixed cost.
+# Much of the time for its 4 GB is a run's fixed cost.
 _RAW_SCALES = (1, 5)
 
 
@@ -31,10 +31,9 @@ def run(datasets: Sequence[Dataset], folder: Path, scale: float, rounds: int) ->
     columns = ["cpu", "cuda", "cpu / cuda", "cuda GB/s", "bus GB/s", "of the bus", "Caffe / cuda"]
     print_heading(["dataset", *columns])
     for dataset in datasets:
-        if not dataset.datum(np.zeros((3, 8, 8), np.uint8)).encoded:
-            for times in _RAW_SCALES if dataset.name == "raw" else [1]:
-                name = dataset.name if times == 1 else f"{dataset.name} x {times}"
-                _time_sums(name, dataset, dataset.build(folder, scale * times), rounds)
+        for times in _RAW_SCALES if dataset.name == "raw" else [1]:
+            name = dataset.name if times == 1 else f"{dataset.name} x {times}"
+            _time_sums(name, dataset, dataset.build(folder, scale * times), rounds)
     if any(dataset.name == "jpeg" for dataset in datasets):
         gpu_jpeg.run(folder, scale, rounds)
 

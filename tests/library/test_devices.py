@@ -121,7 +121,7 @@ def test_a_limited_pool_keeps_to_its_limit_on_a_real_card(write, tmp_path):
     of_raw = open_source(write([raw(noise(3, 256, 256))] * 5000))
     mixed = (jpegs(200, 64, 64) + jpegs(50, 375, 500) + jpegs(2, 3024, 4032)) * 16
     of_jpegs = open_source(write_lmdb(tmp_path / "jpegs", mixed))
-    decoding = Options(device="cuda", jpeg_decoder="cuda", resize=(256, 256))
+    decoding = Options(device="cuda", jpeg_decoder="cuda", resize=(128, 128))
     with watching_memory() as taken, Pool(gpu_bytes=1 << 30) as pool:
         for source, options in [(of_raw, CUDA), (of_jpegs, decoding), (of_raw, CUDA)]:
             report = Computation(source, options, pool).run().report

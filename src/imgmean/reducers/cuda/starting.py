@@ -6,12 +6,14 @@ from weakref import WeakKeyDictionary
 from imgmean.errors import DeviceError
 from imgmean.pool import Pool
 from imgmean.reducers.cuda.decoding import GpuDecoder
+from imgmean.reducers.cuda.plain_jpeg import MAX_IMAGE_BYTES
 from imgmean.reducers.cuda.ring import Ring
 from imgmean.reducers.cuda.share import OVERHEAD_BYTES, GpuShare
 
-# More add nothing on an H100.
+# Several, so that the card has work while one of them prepares a batch.
 MAX_DECODERS = 4
-DECODER_BYTES = 96 << 20
+# The largest picture, its 16-bit coefficients and its file, and some to spare.
+DECODER_BYTES = 4 * MAX_IMAGE_BYTES + (16 << 20)
 
 _last_decoded: WeakKeyDictionary[Pool, bool] = WeakKeyDictionary()
 
