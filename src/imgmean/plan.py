@@ -2,7 +2,6 @@
 
 import json
 import os
-import secrets
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
@@ -41,7 +40,7 @@ class Plan:
     cached_shards: int  # so many, from the first, go through the cache
     suits_gpu: bool
     is_raw: bool = False  # as far as its first image tells
-    id: str = field(default_factory=lambda: secrets.token_hex(4))
+    id: str = field(default_factory=lambda: os.urandom(4).hex())
 
     def totals_name(self, index: int) -> str:
         """Two plans of one dataset may differ, so their files must not mix."""

@@ -10,14 +10,16 @@ from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from itertools import islice
 from numbers import Integral
-from typing import Any, Self, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
 
 import loky
 
 from imgmean.errors import InvalidOptionError
 from imgmean.processes import WORKER_ENVIRONMENT, run_task, start_worker
-from imgmean.reducers.cuda.card import Card, OpenGpu, open_cupy
-from imgmean.reducers.cuda.share import GpuShare
+
+if TYPE_CHECKING:
+    from imgmean.reducers.cuda.card import Card, OpenGpu
+    from imgmean.reducers.cuda.share import GpuShare
 
 T = TypeVar("T")
 
@@ -36,7 +38,7 @@ class Pool:
         workers: int | None = None,
         *,
         may_fork: bool = False,
-        open_gpu: OpenGpu = open_cupy,
+        open_gpu: "OpenGpu | None" = None,
         gpu_bytes: int | None = None,
     ) -> None:
         if workers is not None and not (isinstance(workers, Integral) and workers >= 0):
@@ -72,11 +74,14 @@ class Pool:
         self._running = self._last_running = count
         self._executor.submit(int)  # the first task starts the processes
 
-    def gpu_share(self) -> GpuShare:
+    def gpu_share(self) -> "GpuShare":
         """What each worker may use of the GPU, which this starts."""
+        from imgmean.reducers.cuda.card import Card, open_cupy
+        from imgmean.reducers.cuda.share import GpuShare
+
         if not (self._card and self._card.is_usable()):
             self.release_gpu()
-            self._card = Card(self._open_gpu)
+            self._card = Card(self._open_gpu or open_cupy)
         return GpuShare.of(self._card.address, self._gpu_bytes, self.workers)
 
     def map(

@@ -14,7 +14,7 @@ from imgmean.records.image import Image, Pixels, from_planes, is_finite
 from imgmean.records.layouts import DATUM, Layout
 from imgmean.reducers import Batch, NewReducer, Reducer
 from imgmean.reducers.cpu import channel_sums
-from imgmean.sources.base import LEND_FROM_BYTES, Chunk, Piece, Record, Rows
+from imgmean.sources.base import Chunk, Piece, Record, Rows
 from imgmean.totals import Kind, SkippedRecord, Totals, Witness
 
 _BATCHES_A_COUNT = 256
@@ -92,8 +92,7 @@ class Tally:
         kind = Kind(False, pixels.shape[1], rows.pixel_type)
         is_alike = kind in self._reducers and size == self._totals.first.shape[1:]
         if is_alike and self._options.resize in (None, size) and is_finite(pixels):
-            batch = list(pixels) if pixels[0].nbytes >= LEND_FROM_BYTES else pixels
-            self._add_alike(kind, batch, rows.labels)
+            self._add_alike(kind, pixels, rows.labels)
         else:
             for record in row_records(rows):
                 self._add_record(record)

@@ -7,7 +7,6 @@ code, so it may lie in a folder that others can write to.
 import json
 import math
 import os
-import secrets
 from collections import Counter
 from dataclasses import astuple
 from pathlib import Path
@@ -30,7 +29,7 @@ def write_totals(totals: Totals, path: Path) -> None:
     line = json.dumps(_described(totals)).encode()
     parts = [line + b" " * (-(len(line) + 1) % _ALIGNMENT) + b"\n"]
     parts += [np.ascontiguousarray(array).data for array in arrays]  # type: ignore[misc]
-    checksum, temporary = xxhash.xxh3_64(), path.with_name(f"{path.name}.{secrets.token_hex(4)}")
+    checksum, temporary = xxhash.xxh3_64(), path.with_name(f"{path.name}.{os.urandom(4).hex()}")
     try:
         with temporary.open("xb") as file:
             for part in parts:
