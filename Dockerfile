@@ -49,7 +49,7 @@ CMD ["serve"]
 
 FROM runtime AS cuda
 # Some clusters mount the driver in /usr/local/nvidia, and do not tell the loader.
-ENV NVIDIA_DRIVER_CAPABILITIES=compute,utility LD_LIBRARY_PATH=/usr/local/nvidia/lib64
+ENV NVIDIA_DRIVER_CAPABILITIES=compute,utility,video LD_LIBRARY_PATH=/usr/local/nvidia/lib64
 COPY --from=build-cuda /opt/imgmean /opt/imgmean
 
 # The last target is the default.

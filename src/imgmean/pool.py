@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
 import loky
 
 from imgmean.errors import InvalidOptionError
-from imgmean.processes import WORKER_ENVIRONMENT, run_task, start_worker
+from imgmean.processes import WORKER_ENVIRONMENT, start_worker
 
 if TYPE_CHECKING:
     from imgmean.reducers.cuda.card import Card, OpenGpu
@@ -99,9 +99,9 @@ class Pool:
         """
         self.start(useful=self._last_running or 1)  # an error may have ended them
         if not self._running:
-            yield from (run_task(function, item) for item in items)
+            yield from map(function, items)
             return
-        submitted = (self._executor.submit(run_task, function, item) for item in items)
+        submitted = (self._executor.submit(function, item) for item in items)
         pending: deque[Future[T]] = deque()
         try:
             while True:

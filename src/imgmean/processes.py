@@ -6,14 +6,9 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Callable
 from contextlib import suppress
-from typing import TypeVar
 
 from imgmean.options import MAX_IMAGE_VALUES
-
-T = TypeVar("T")
-Item = TypeVar("Item")
 
 # Read when Python, NumPy, OpenCV and loky load.
 WORKER_ENVIRONMENT = {
@@ -40,18 +35,6 @@ def start_worker(parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
-
-
-def run_task(function: Callable[[Item], T], item: Item) -> T:
-    """Without Intel's routines in OpenCV: they are slower here, and round floats their own way."""
-    import cv2
-
-    was_on = cv2.ipp.useIPP()  # in this thread, which may be the user's
-    cv2.ipp.setUseIPP(False)
-    try:
-        return function(item)
-    finally:
-        cv2.ipp.setUseIPP(was_on)
 
 
 def reuse_freed_memory() -> None:

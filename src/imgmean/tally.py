@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
+import cv2
 import numpy as np
 
 from imgmean.errors import BadRecordError, DamagedDatabaseError, printable
@@ -32,6 +33,20 @@ def row_records(rows: Rows) -> Iterator[Record]:
         yield Record(f"{rows.prefix}{rows.start + index}", partial(decode, index))
 
 
+class _WithoutIpp:
+    """Intel's routines in OpenCV are slower here, and round their own way.
+
+    The setting is the thread's, which may be a user's, whose own code runs between pieces.
+    """
+
+    def __enter__(self) -> None:
+        self._was_on = cv2.ipp.useIPP()
+        cv2.ipp.setUseIPP(False)
+
+    def __exit__(self, *exception: object) -> None:
+        cv2.ipp.setUseIPP(self._was_on)
+
+
 class Tally:
     def __init__(
         self,
@@ -48,18 +63,20 @@ class Tally:
         self._uncounted_labels: list[Pixels] = []
 
     def add(self, piece: Piece) -> None:
-        if isinstance(piece, Chunk):
-            self._add_chunk(piece)
-        elif isinstance(piece, Rows):
-            self._add_rows(piece)
-        else:
-            self._add_record(piece)
+        with _WithoutIpp():
+            if isinstance(piece, Chunk):
+                self._add_chunk(piece)
+            elif isinstance(piece, Rows):
+                self._add_rows(piece)
+            else:
+                self._add_record(piece)
         self._totals.bound_counts(slack=2)
 
     def finish(self) -> Totals:
         self._count_labels()
-        for kind, reducer in self._reducers.items():
-            self._totals.add_sums(kind, reducer.finish())
+        with _WithoutIpp():
+            for kind, reducer in self._reducers.items():
+                self._totals.add_sums(kind, reducer.finish())
         return self._totals
 
     def _add_chunk(self, chunk: Chunk) -> None:

@@ -3,6 +3,7 @@
 import os
 import tracemalloc
 
+import cv2
 import h5py
 import numpy as np
 import PIL.Image
@@ -293,3 +294,26 @@ def test_a_generator_may_reuse_its_array_and_change_its_mind():
     assert_result(result, images[:250] + images[251:])
     assert [record.key for record in result.report.skipped_records] == ["item 250"]
     assert result.report.labels == {"-3": 3, "1": 3, "2": 3, "4": 290, str(2**70): 3, "a": 3}
+
+
+def test_a_batch_of_tensors_whose_shapes_are_lists():
+    images = noise(50, 1, 8, 8)
+    batch, labels = Tensor(images[:, 0]), Tensor(np.arange(50) % 2)
+    batch.shape, labels.shape, batch.detach = [50, 8, 8], [50], lambda: batch
+    result = imgmean.compute([(batch, labels)])
+    assert_result(result, images)
+    assert result.report.labels == {"0": 25, "1": 25}
+
+
+def test_an_iterable_runs_with_its_own_opencv_settings(images):
+    seen = []
+    imgmean.compute(seen.append(cv2.ipp.useIPP()) or image for image in map(np.copy, images))
+    assert set(seen) == {cv2.ipp.useIPP()}
+
+
+@pytest.mark.parametrize("offset", [0, 1e4])
+def test_floats_repeat_to_the_last_bit_in_this_process_and_in_workers(offset, tmp_path):
+    np.save(tmp_path / "a.npy", noise(20, 3, 224, 224, dtype=np.float32) + np.float32(offset))
+    here, there = (imgmean.compute(tmp_path / "a.npy", workers=count) for count in (0, 2))
+    assert (here.channel_mean, here.channel_std) == (there.channel_mean, there.channel_std)
+    assert here.mean.tobytes() == there.mean.tobytes()

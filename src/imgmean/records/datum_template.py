@@ -81,16 +81,16 @@ class DatumTemplate:
 
     def _one_by_one(self, values: Sequence[Value]) -> Labelled:
         """Large 8-bit records are summed where they lie."""
-        images, labels = [], []
-        floats = np.empty((len(values), 1, self._values * (self._dtype.kind == "f")), np.float32)
-        for place, value in enumerate(values):
-            envelopes = self._envelopes(value)
-            labels.append(envelopes.label(self._envelope(value, envelopes.cut)))
-            if floats.size:
-                self._gather(value, envelopes.cut, floats[place])
-            else:
-                images.append(np.ndarray(self._shape, np.uint8, value, envelopes.cut))
-        return images or floats.reshape(-1, *self._shape), np.array(labels, np.int32)
+        records = [(value, self._envelopes(value)) for value in values]
+        labels = [each.label(self._envelope(value, each.cut)) for value, each in records]
+        batch: Batch
+        if self._dtype == np.uint8:
+            batch = [np.ndarray(self._shape, np.uint8, value, each.cut) for value, each in records]
+        else:
+            batch = np.empty((len(values), *self._shape), np.float32)
+            for image, (value, each) in zip(batch, records, strict=True):
+                self._gather(value, each.cut, image.reshape(1, -1))
+        return batch, np.array(labels, np.int32)
 
     def _side_by_side(self, values: Sequence[Value]) -> Labelled:
         """Small records of one length are copied into one buffer, to be summed in one call."""

@@ -10,11 +10,11 @@ from imgmean.sums import Array, Sums, origin_of, wide_type
 _LARGE_BYTE_IMAGE, _CACHED_BYTES = 32 * 1024, 512 * 1024
 # Fewer are quicker to add one by one than to sum among themselves first.
 _MANY_IMAGES = 8
-# Below this, a call for each channel costs more than OpenCV's vector code saves.
-_FEW_PIXELS = 2048
+# Below these, a call for each channel costs more than OpenCV's vector code saves.
+_VECTOR_VALUES, _VALUES_A_CALL = 32, 2048
 _BYTES_IN_INT32 = 0x7FFFFFFF // 0xFF
 # Of a wide copy of some images, which should stay in the core's cache.
-_WIDE_VALUES = 32 * 1024
+_WIDE_VALUES = 64 * 1024
 
 
 class CpuReducer:
@@ -26,7 +26,8 @@ class CpuReducer:
         self._sums = np.zeros(like.size, np.int32 if is_byte else wide_type(like.dtype))
         self._tiles = ByteTiles(like) if is_byte and like.nbytes >= _LARGE_BYTE_IMAGE else None
         # Small images that come one by one wait here, to be summed in one call.
-        self._waiting = np.empty((_CACHED_BYTES // like.nbytes, *like.shape), like.dtype)
+        room = 0 if self._tiles else _CACHED_BYTES // like.nbytes
+        self._waiting = np.empty((room, *like.shape), like.dtype)
         self._waiting_count = 0
 
     def add(self, batch: Batch) -> None:
@@ -75,27 +76,33 @@ class CpuReducer:
 
 def channel_sums(image: Array) -> Sums:
     """The sums of one image without its per-pixel ones, for a dataset of many sizes."""
-    origin = origin_of(image)
+    planes = image.reshape(len(image), -1)
     if image.dtype == np.uint8:
-        planes = image.reshape(len(image), -1)
         sums = np.array([round(cv2.norm(plane, cv2.NORM_L1)) for plane in planes], object)
     else:
-        sums = image.sum(axis=(1, 2), dtype=wide_type(image.dtype)).astype(origin.dtype)
-    return Sums(1, image[0].size, sums, _squares(image.reshape(1, -1), origin), origin, None)
+        sums = planes.sum(axis=1, dtype=wide_type(image.dtype))
+    if image.dtype.kind == "f":
+        origin = sums / planes.shape[1]
+    else:
+        sums, origin = sums.astype(object), origin_of(image)
+    return Sums(1, planes.shape[1], sums, _squares(image.reshape(1, -1), origin), origin, None)
 
 
 def _squares(rows: Array, origin: Array) -> Array:
     """Each channel's sum of squared distances from `origin`."""
     planes = rows.reshape(len(rows), len(origin), -1)
-    is_byte, is_shifted = rows.dtype == np.uint8, rows.dtype.kind == "f" and origin.any()
-    is_native = is_byte or (rows.dtype.kind == "f" and not is_shifted)
-    if is_native and rows.size >= _FEW_PIXELS * len(origin):  # OpenCV sums floats as doubles
+    is_float = rows.dtype.kind == "f"
+    is_shifted = is_float and origin.any()
+    has_long_runs = planes.shape[2] >= _VECTOR_VALUES and planes[:, 0].size >= _VALUES_A_CALL
+    if has_long_runs and (is_float or rows.dtype == np.uint8) and not is_shifted:
+        # OpenCV sums them as doubles.
         squares = np.array([cv2.norm(each, cv2.NORM_L2SQR) for each in planes.swapaxes(0, 1)])
-        return as_integers(squares) if is_byte else squares
+        return squares if is_float else as_integers(squares)
     squares, step = np.zeros_like(origin), max(_WIDE_VALUES // rows.shape[1], 1)
     for start in range(0, len(rows), step):
         wide = planes[start : start + step].astype(wide_type(rows.dtype))
         if is_shifted:
             wide -= origin[:, np.newaxis]
-        squares += np.vecdot(wide, wide).sum(axis=0).astype(origin.dtype)
+        # Not a dot product, whose rounding would depend on how many threads BLAS has.
+        squares += np.einsum("icp,icp->c", wide, wide).astype(origin.dtype)
     return squares

@@ -100,9 +100,8 @@ class IterableSource(_InMemory[None]):
         for prefix, index, image, label in self._images():
             if not stack.takes(prefix, index, image, label):
                 yield from stack.drain()
-                if not stack.takes(prefix, index, image, label):
-                    yield Record(f"{prefix}{index}", partial(_decode, image, label))
-                    stack.expect(image, label)
+                yield Record(f"{prefix}{index}", partial(_decode, image, label))
+                stack.follow(prefix, index, image, label)
         yield from stack.drain()
 
     def _images(self) -> Iterator[tuple[str, int, Any, Label | None]]:
@@ -117,8 +116,7 @@ class IterableSource(_InMemory[None]):
             if hasattr(image, "detach"):
                 with suppress(BadRecordError):  # decoding it will say so
                     image = _as_array(image)
-            shape: tuple[int, ...] = getattr(image, "shape", ())
-            label_shape: tuple[int, ...] = getattr(label, "shape", ())
+            shape, label_shape = _shape_of(image), _shape_of(label)
             is_gray_batch = len(shape) == 3 and label_shape == shape[:1] and shape[0] > FEW_CHANNELS
             if len(shape) == 4 or is_gray_batch:  # as a DataLoader gives them
                 labels = label if label_shape[:1] == shape[:1] else None
@@ -169,13 +167,17 @@ def _as_array(image: Any) -> Pixels:
 
 
 def _label(label: Any) -> Label | None:
-    if getattr(label, "shape", None) == ():  # a tensor or a NumPy scalar
+    if hasattr(label, "shape") and not _shape_of(label):  # a tensor or a NumPy scalar
         label = label.item()
     return int(label) if isinstance(label, Integral) else label if isinstance(label, str) else None
 
 
+def _shape_of(item: Any) -> tuple[int, ...]:
+    return tuple(getattr(item, "shape", ()))  # some tensors give a list
+
+
 def _is_image(item: Any) -> bool:
-    return hasattr(item, "getbands") or len(getattr(item, "shape", ())) > 1
+    return hasattr(item, "getbands") or len(_shape_of(item)) > 1
 
 
 def _is_indexed(items: Any) -> bool:

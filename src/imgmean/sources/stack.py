@@ -13,8 +13,9 @@ from imgmean.records.image import Label
 from imgmean.sources.arrays import batches, whole_span
 from imgmean.sources.base import CHUNK_BYTES, Rows
 
-_MIN_IMAGES = 8
-_MAX_LABEL = 2**63
+_MAX_BYTES, _MAX_LABEL = CHUNK_BYTES // 8, 2**63
+
+_Form = tuple[tuple[int, ...], np.dtype[Any], bool]
 
 
 class Stack:
@@ -22,31 +23,28 @@ class Stack:
 
     def __init__(self, axes: Axes | None) -> None:
         self._axes = axes
-        self._expected: object = None
+        self._form: _Form | None = None
         self._prefix, self._start = "", 0
         self._labels: list[Label | None] = []
 
-    def expect(self, image: Any, label: Label | None) -> None:
-        """From now on it takes those like this one, if that is a small image."""
-        self._expected = None
-        if isinstance(image, np.ndarray) and 0 < image.nbytes <= CHUNK_BYTES // _MIN_IMAGES:
+    def follow(self, prefix: str, index: int, image: Any, label: Label | None) -> None:
+        """From now on it takes those that come right after this one, and are like it."""
+        self._form, self._prefix, self._start = _form_of(image, label), prefix, index + 1
+
+    def takes(self, prefix: str, index: int, image: Any, label: Label | None) -> bool:
+        """Copies it, if it follows and there is room."""
+        count = len(self._labels)
+        is_next = prefix == self._prefix and index == self._start + count
+        if not (is_next and self._form and self._form == _form_of(image, label)):
+            return False
+        if not count:
             self._rows = np.empty((CHUNK_BYTES // image.nbytes, *image.shape), image.dtype)
             try:
                 axes = axes_of("", image.shape, self._axes) if image.ndim == 3 else "chw"
                 self._span = whole_span("", Path(), "", self._rows, axes)
-            except ImgmeanError:
-                return
-            self._expected = image.shape, image.dtype, label is None
-
-    def takes(self, prefix: str, index: int, image: Any, label: Label | None) -> bool:
-        """Copies it, if it fits and its key is the next."""
-        if type(image) is not np.ndarray or not (label is None or _is_number(label)):
-            return False
-        if (image.shape, image.dtype, label is None) != self._expected:
-            return False
-        if not (count := len(self._labels)):
-            self._prefix, self._start = prefix, index
-        if count == len(self._rows) or prefix != self._prefix or index != self._start + count:
+            except ImgmeanError:  # on its own, it gets an error that names it
+                return False
+        if count == len(self._rows):
             return False
         self._rows[count] = image
         self._labels.append(label)
@@ -60,5 +58,9 @@ class Stack:
             yield from batches(span, self._start, rows, numbers)
 
 
-def _is_number(label: Label) -> bool:
-    return isinstance(label, int) and abs(label) < _MAX_LABEL
+def _form_of(image: Any, label: Label | None) -> _Form | None:
+    """None unless it can be stacked."""
+    is_small = type(image) is np.ndarray and image.ndim <= 3 and 0 < image.nbytes <= _MAX_BYTES
+    if is_small and (label is None or (isinstance(label, int) and abs(label) < _MAX_LABEL)):
+        return image.shape, image.dtype, label is None
+    return None
