@@ -41,6 +41,10 @@ class EmptyDatasetError(ImgmeanError):
     code = "empty_dataset"
 
 
+class CompilerError(ImgmeanError):
+    code = "compiler_failed"
+
+
 class DamagedDatabaseError(ImgmeanError):
     code = "damaged_database"
 

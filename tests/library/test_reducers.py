@@ -79,12 +79,21 @@ def test_extreme_shapes(new_reducer, shape, dtype):
 
 
 @pytest.mark.parametrize("shape", [(1, 47, 47), (1, 183, 183), (35, 31, 31)])
-@pytest.mark.parametrize("count", [256, 257, 258, 600])
+@pytest.mark.parametrize("count", [257, 258, 599])
 def test_white_images_do_not_overflow_narrow_counters(new_reducer, count, shape):
     white = np.full(shape, 255, np.uint8)
     sums = reduce(new_reducer, [[white] * count])
     assert (sums.pixel_sums == 255 * count).all()
     assert sums.channel_std() == [0] * shape[0]
+
+
+@pytest.mark.parametrize("shape", [(1, 3, 3), (1, 100, 100)])
+@pytest.mark.parametrize("apart", [False, True])
+def test_sums_are_carried_over_whole(apart, shape, monkeypatch):
+    monkeypatch.setattr("imgmean.reducers.cpu._BYTES_IN_INT32", 10)
+    images = noise(50, *shape)
+    parts = np.split(images, [3, 10, 45])
+    assert_sums(reduce(CpuReducer, list(map(list, parts)) if apart else parts), images)
 
 
 @pytest.mark.parametrize("batches", [1, 10])

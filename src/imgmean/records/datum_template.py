@@ -6,6 +6,7 @@ from contextlib import suppress
 import numpy as np
 from numpy.typing import NDArray
 
+from imgmean import kernels
 from imgmean.records.datum import Value
 from imgmean.records.envelopes import Envelopes, UnlikeError, envelopes_for
 from imgmean.records.image import Pixels, is_finite
@@ -75,48 +76,41 @@ class DatumTemplate:
                 envelopes = envelopes_for(self._shape, self._prefix, size, cut)
                 with suppress(UnlikeError):
                     envelopes.label(self._envelope(value, cut))
-                    self._check_tags(value, 1, cut)
+                    if not self._prefix:  # only its tags tell where the floats start
+                        self._floats([np.ndarray(self._pixel_bytes, np.uint8, value, cut)])
                     return self._by_length.setdefault(len(value), envelopes)
         raise UnlikeError
 
     def _one_by_one(self, values: Sequence[Value]) -> Labelled:
-        """Large 8-bit records are summed where they lie."""
+        """Large records are read where they lie."""
         records = [(value, self._envelopes(value)) for value in values]
         labels = [each.label(self._envelope(value, each.cut)) for value, each in records]
-        batch: Batch
-        if self._dtype == np.uint8:
-            batch = [np.ndarray(self._shape, np.uint8, value, each.cut) for value, each in records]
-        else:
-            batch = np.empty((len(values), *self._shape), np.float32)
-            for image, (value, each) in zip(batch, records, strict=True):
-                self._gather(value, each.cut, image.reshape(1, -1))
+        shape = self._shape if self._dtype == np.uint8 else self._pixel_bytes
+        fields = [np.ndarray(shape, np.uint8, value, each.cut) for value, each in records]
+        batch = fields if self._dtype == np.uint8 else self._floats(fields)
         return batch, np.array(labels, np.int32)
 
     def _side_by_side(self, values: Sequence[Value]) -> Labelled:
         """Small records of one length are copied into one buffer, to be summed in one call."""
-        envelopes, rows = self._envelopes(values[0]), b"".join(values)
-        table = np.frombuffer(rows, np.uint8).reshape(len(values), -1)
+        envelopes = self._envelopes(values[0])
+        table = np.frombuffer(b"".join(values), np.uint8).reshape(len(values), -1)
         cut, end = envelopes.cut, envelopes.cut + self._pixel_bytes
         labels = envelopes.labels(table.take([*range(cut), *range(end, table.shape[1])], axis=1))
-        pixels: Pixels = table[:, cut:end]
-        if self._dtype.kind == "f":
-            pixels = np.empty((len(values), self._values), np.float32)
-            self._gather(rows, cut, pixels)
-        return pixels.reshape(-1, *self._shape), labels
+        if self._dtype == np.uint8:
+            return table[:, cut:end].reshape(-1, *self._shape), labels
+        return self._floats(table[:, cut:end]), labels
 
     def _envelope(self, value: Value, cut: int) -> bytes:
         return b"".join((value[:cut], value[cut + self._pixel_bytes :]))
 
-    def _gather(self, rows: Value, cut: int, floats: Pixels) -> None:
-        """Makes the floats of equally long records aligned and dense, for vector code."""
-        self._check_tags(rows, len(floats), cut)
-        first, step = (cut, 4) if self._prefix else (cut + 1, 5)
-        floats[:] = np.ndarray(floats.shape, "<f4", rows, first, (len(rows) // len(floats), step))
+    def _floats(self, fields: Batch) -> Pixels:
+        """Aligned and dense, for vector code, from the bytes of each record's field."""
+        if self._prefix:
+            floats = np.array(fields, order="C").view(np.float32)
+        else:
+            floats = np.empty((len(fields), self._values), np.float32)
+            if not kernels.untag_floats(fields, floats):
+                raise UnlikeError
         if not is_finite(floats):
             raise UnlikeError
-
-    def _check_tags(self, rows: Value, count: int, cut: int) -> None:
-        if not self._prefix:
-            tags = np.ndarray((count, self._values), np.uint8, rows, cut, (len(rows) // count, 5))
-            if tags.tobytes() != _UNPACKED_FLOAT_TAG * tags.size:
-                raise UnlikeError
+        return floats.reshape(-1, *self._shape)

@@ -21,7 +21,7 @@ _FLOAT32_MAX = np.float64(np.finfo(np.float32).max)
 
 @dataclass(frozen=True)
 class Image:
-    pixels: Pixels  # channels x height x width, of a type that the reducers take
+    pixels: Pixels  # channels x height x width, dense, of a type that the reducers take
     pixel_type: str  # as it was stored
     label: Label | None
     encoded: bool  # it was an image file, so its channels have a known meaning
@@ -98,7 +98,7 @@ def _name_of(dtype: np.dtype[Any]) -> str:
 def _checked(pixels: Pixels) -> Pixels:
     if not is_finite(pixels):
         raise BadRecordError("holds a NaN or an infinity")
-    return pixels
+    return np.ascontiguousarray(pixels)
 
 
 def _resized(pixels: Pixels, size: tuple[int, int]) -> Pixels:

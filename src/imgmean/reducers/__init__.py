@@ -5,7 +5,8 @@ from typing import Protocol
 
 from imgmean.sums import Array, Sums
 
-# Images x channels x height x width, or a list of images that lie apart in memory.
+# Images x channels x height x width, or a list of images that lie apart in memory. Each image
+# is dense.
 Batch = Array | list[Array]
 
 
