@@ -1,13 +1,11 @@
 """One computation: plan, scan the shards, merge, all on one state of the dataset."""
 
 import time
-from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
 from concurrent.futures import BrokenExecutor
 from contextlib import AbstractContextManager, closing
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -72,7 +70,6 @@ class Computation:
     outputs: Sequence[Destination] = ()
     on_progress: OnProgress = lambda done, total: None
     cache: Cache | None = None
-    auto_takes_gpu: bool = False
 
     def __post_init__(self) -> None:
         options = self.source.adjust(self.options)
@@ -105,38 +102,31 @@ class Computation:
     ) -> Generator[int]:
         """Puts each of these shards' totals in `folder`, and yields how many records it has."""
         scanner = Scanner(self.source, self.options, plan.layout, self._one_size)
-        waiting, begun = iter(indices), deque[Task]()
+        tasks = (
+            Task(
+                plan.shards[index],
+                folder / plan.totals_name(index),
+                self.cache if index < plan.cached_shards else None,
+            )
+            for index in indices
+        )
+        try:
+            if self.options.needs_gpu:
+                scanner = self._on_gpu(scanner, plan)
+            yield from self.pool.map(scanner, tasks, self._tick, at_once)
+        except DeviceError:
+            self.pool.release_gpu()  # a fault spoils the context for good
+            raise
 
-        def tasks() -> Iterator[Task]:
-            for index in waiting:
-                cache = self.cache if index < plan.cached_shards else None
-                begun.append(Task(plan.shards[index], folder / plan.totals_name(index), cache))
-                yield begun[-1]
+    def _on_gpu(self, scanner: Scanner, plan: Plan) -> Scanner:
+        from imgmean.reducers.cuda.starting import start_card
 
-        # Feeding the GPU costs a core about as much as summing: see docs/gpu.md.
-        device, decodes = self.options.device, self.options.jpeg_decoder == "cuda"
-        sums = device == "cuda" or (device == "auto" and self.auto_takes_gpu and plan.suits_gpu)
-        if sums or decodes:
-            from imgmean.reducers.cuda.starting import start_card
-
-            try:
-                share, decoder = start_card(self.pool, decodes)
-                on_gpu = replace(
-                    scanner, gpu=share if sums else None, decoder=None if plan.is_raw else decoder
-                )
-                with closing(self.pool.map(on_gpu, tasks(), self._tick, at_once)) as counts:
-                    for count in counts:
-                        begun.popleft()
-                        yield count
-                return
-            except DeviceError as error:
-                self.pool.release_gpu()  # a fault spoils the context for good
-                if self.options.needs_gpu:
-                    raise
-                self.auto_takes_gpu = False
-                cause = str(error).splitlines()[0].rstrip(".")
-                scanner = replace(scanner, note=f"{cause}. The CPU took over.")
-        yield from self.pool.map(scanner, chain(list(begun), tasks()), self._tick, at_once)
+        share, decoder = start_card(self.pool, decodes=self.options.jpeg_decoder == "cuda")
+        # `auto` is the CPU: feeding a GPU costs a core more than summing. See docs/gpu.md.
+        sums = self.options.device == "cuda"
+        return replace(
+            scanner, gpu=share if sums else None, decoder=None if plan.is_raw else decoder
+        )
 
     def _on_one_state(self, workspace: Workspace) -> tuple[Plan, Totals, str]:
         """Scans until the dataset has held still for it. A write may cause any error or crash."""

@@ -24,7 +24,6 @@ _BYTES_A_SECOND = 5e9
 _MIN_IMAGES_A_SHARD = 64
 # A job keeps all its shards' totals until it ends.
 _MAX_TOTALS_BYTES, _SHARDS_AT_ANY_SIZE = 8 << 30, 64
-_CHANNELS_FOR_A_GPU = 64
 _RECORDS_TRIED = 100
 
 
@@ -38,7 +37,6 @@ class Plan:
     first_shape: tuple[int, ...] | None  # None if the first record is bad
     seconds: float  # a rough guess, for one core
     cached_shards: int  # so many, from the first, go through the cache
-    suits_gpu: bool
     is_raw: bool = False  # as far as its first image tells
     id: str = field(default_factory=lambda: os.urandom(4).hex())
 
@@ -103,8 +101,6 @@ def make_plan(source: Source[Any], options: Options, scratch: Path, cache_bytes:
         first_shape=image.pixels.shape if image else None,
         seconds=work / _BYTES_A_SECOND,
         cached_shards=cache_bytes // totals_bytes if is_cached else 0,
-        # Floats are quicker there too, but would then differ in their last bits between machines.
-        suits_gpu=bool(is_exact and image and len(image.pixels) >= _CHANNELS_FOR_A_GPU),
         is_raw=bool(image and not image.encoded),
     )
 

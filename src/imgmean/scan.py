@@ -36,7 +36,6 @@ class Scanner:
     one_size: bool  # images of a second size are an error
     gpu: "GpuShare | None" = None  # for summing
     decoder: "GpuDecoder | None" = None
-    note: str | None = None  # for the report
 
     def __call__(self, task: Task) -> int:
         """How many records the shard has."""
@@ -61,7 +60,8 @@ class Scanner:
             with closing(read()) as pieces:
                 totals = add_up(pieces)
         totals.on_gpu = bool(gpu and gpu.is_used)
-        totals.notes.update(filter(None, [self.note, gpu.note if gpu else None]))
+        if gpu and gpu.note:
+            totals.notes.add(gpu.note)
         with writing_scratch(task.file.parent):
             write_totals(totals, task.file)
         return totals.records

@@ -61,27 +61,6 @@ def test_a_failing_gpu_is_a_clear_error_and_the_pool_works_on(open_gpu, message,
         assert_result(Computation(open_source(dataset), Options(), pool).run(), images)
 
 
-@pytest.mark.parametrize(
-    ("open_gpu", "device", "note"),
-    [
-        (gpus.open_numpy, "cuda", None),
-        (
-            gpus.open_full,
-            "cpu",
-            "The GPU failed: out of memory allocating 1 byte. The CPU took over.",
-        ),
-        (gpus.open_crashing, "cpu", "The process that drives the GPU has died. The CPU took over."),
-    ],
-)
-def test_an_auto_job_finishes_on_the_cpu_if_the_gpu_fails(open_gpu, device, note, write):
-    images = noise(900, 200, 12, 12)
-    with Pool(2, open_gpu=open_gpu) as pool:
-        source = open_source(write(map(raw, images)))
-        result = Computation(source, Options(), pool, auto_takes_gpu=True).run()
-    assert (result.report.device, result.report.notes) == (device, [note] * bool(note))
-    assert (result.mean == np.float32(images.mean(axis=0))).all()
-
-
 @pytest.mark.parametrize("readers", [1, 2, 16, 256])
 @pytest.mark.parametrize(
     "shape", [(1, 28, 28), (3, 256, 256), (3, 1080, 1920), (9999, 1, 1)], ids=str

@@ -1,11 +1,11 @@
-"""Jobs that need a GPU, or that one suits."""
+"""Jobs that need a GPU."""
 
 import numpy as np
 import pytest
 
 from tests.support.cards import full_card
 from tests.support.clusters import Cluster
-from tests.support.records import encoded, image_file, noise, raw
+from tests.support.records import encoded, image_file
 
 GREY = np.full((3, 64, 64), 90, np.uint8)
 
@@ -40,17 +40,12 @@ def test_a_gpu_worker_decodes_and_sums_by_turns(cluster, write):
 
 
 @pytest.mark.gpu
-def test_the_cpu_finishes_a_long_auto_job_when_the_card_is_full(cluster, write):
-    image = noise(200, 16, 16)
-    write([raw(image)] * 1600)
+def test_a_full_card_fails_only_the_jobs_that_ask_for_it(cluster, dataset):
     api = cluster.api()
     cluster.worker("--device", "auto")
-    long = {"resize": [64, 64]}
     with full_card():
-        fallen_back, failed = (api.submit("train", device=d, **long) for d in ("auto", "cuda"))
-    assert fallen_back["result"]["device"] == "cpu"
-    assert fallen_back["result"]["notes"][0].endswith("The CPU took over.")
-    assert failed["error"]["code"] == "device_error"
-    on_gpu = api.submit("train", **long)
+        on_cpu, failed = (api.submit("train", device=device) for device in ("auto", "cuda"))
+    assert (on_cpu["result"]["device"], failed["error"]["code"]) == ("cpu", "device_error")
+    on_gpu = api.submit("train", device="cuda")
     assert on_gpu["result"]["device"] == "cuda"
-    assert api.file(on_gpu).content == api.file(fallen_back).content
+    assert api.file(on_gpu).content == api.file(on_cpu).content

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 _FILL = """
 import cupy, sys
-taken = cupy.cuda.malloc(cupy.cuda.runtime.memGetInfo()[0] - (64 << 20))
+taken = cupy.cuda.runtime.malloc(cupy.cuda.runtime.memGetInfo()[0] - (64 << 20))
 print(flush=True)
 sys.stdin.read()
 """

@@ -87,10 +87,10 @@ class Turn:
         source, outputs = open_request(request, node.roots.starting_at(job.base))
         if job.schedule:
             outputs = [for_schedule(node, job.schedule, output) for output in outputs]
-        cache, on_gpu = self._cache if request.cache else None, self._lane is Lane.CUDA
+        cache = self._cache if request.cache else None
         folder, only_small = node.state.work / job.id, self._lane is Lane.NEW
         return (
-            Computation(source, request.options(), pool, outputs, self._report, cache, on_gpu),
+            Computation(source, request.options(), pool, outputs, self._report, cache),
             JobWorkspace(folder, source.path, job.settled, pool.workers, only_small),
         )
 
@@ -145,9 +145,8 @@ class Turn:
             raise DatasetChangingError.of(computation.source.name)
         self._row.report()  # a stale turn must not touch the folder
         workspace.share_plan()
-        plan, options, roster = workspace.current_plan, computation.options, self._node.roster
-        prefers_gpu = options.device == "auto" and plan.suits_gpu and roster.able_to("cuda")
-        device = "cuda" if options.needs_gpu or prefers_gpu else "cpu"
+        plan, roster = workspace.current_plan, self._node.roster
+        device = "cuda" if computation.options.needs_gpu else "cpu"
         lane = Lane.CUDA if device == "cuda" else Lane.LONG
         missing = len(plan.missing_from(workspace.current))
         turns = max(1, min(roster.able_to(device), missing))
