@@ -45,7 +45,7 @@ def test_the_code_is_kept_and_used_only_while_it_is_whole_and_private(tmp_path):
     whole = file.read_bytes()
 
     (tmp_path / "numba.py").write_text("raise ImportError('it is broken')")
-    without_numba = {"PYTHONPATH": os.pathsep.join([str(tmp_path), *sys.path])}
+    without_numba = {"PYTHONPATH": str(tmp_path)}
     assert sum_with_cache(tmp_path, **without_numba).stdout == "7.0\n"
     file.chmod(0o660)
     refusal = "could not compile our loops: ImportError: it is broken"
@@ -55,6 +55,14 @@ def test_the_code_is_kept_and_used_only_while_it_is_whole_and_private(tmp_path):
     file.write_bytes(whole[:-100])
     assert sum_with_cache(tmp_path).stdout == "7.0\n"
     assert sum_with_cache(tmp_path, **without_numba).stdout == "7.0\n"
+
+
+def test_the_users_modules_and_their_output_stay_out_of_the_code(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "coverage.py").write_text("raise SystemExit('Numba imports one of this name')")
+    (site := tmp_path / "site").mkdir()
+    (site / "sitecustomize.py").write_text("print('hello')")
+    assert sum_with_cache(tmp_path / "cache", PYTHONPATH=str(site)).stdout == "hello\n7.0\n"
 
 
 def test_without_a_place_for_the_cache_it_still_runs(tmp_path):

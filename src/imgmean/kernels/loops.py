@@ -1,6 +1,7 @@
-"""The two loops that NumPy would need several passes for. Run, this prints them as machine code.
+"""The two loops that NumPy would need several passes for.
 
 They take bare addresses and check no bounds: call them only through the package's functions.
+Run with a file descriptor, this writes a checksum and their machine code to it.
 """
 
 import sys
@@ -9,6 +10,7 @@ from typing import Any
 import llvmlite.binding as llvm
 from numba import boolean, cfunc, int32, int64, intp, njit, uint8, uint16, uint32, void
 from numba.types import CPointer
+from xxhash import xxh3_64_digest
 
 # Inlined and unable to raise, they need nothing of Numba's when they run.
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "forceinline": True}
@@ -92,4 +94,6 @@ def _object_code() -> bytes:
 
 
 if __name__ == "__main__":
-    sys.stdout.buffer.write(_object_code())
+    code = _object_code()
+    with open(int(sys.argv[1]), "wb") as file:
+        file.write(xxh3_64_digest(code) + code)

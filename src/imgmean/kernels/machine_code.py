@@ -6,11 +6,12 @@ of its own compiles them, once for each user and processor, and LLVM alone loads
 
 import fcntl
 import os
+import site
 import subprocess
 import sys
-from contextlib import ExitStack, suppress
 from io import FileIO
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import Any
 
 import llvmlite
@@ -41,21 +42,16 @@ def address_of(loop: str) -> int:
 def _object_code() -> bytes:
     processor = llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten()
     name = xxh3_64_hexdigest(ascii((_LOOPS.read_bytes(), llvmlite.__version__, processor)).encode())
-    with ExitStack() as closing:
-        file = None
-        with suppress(OSError):  # without a cache, each process compiles for itself
-            file = closing.enter_context(_open_private(f"loops-{name}"))
-            fcntl.flock(file, fcntl.LOCK_EX)  # one worker compiles while the others wait
-            checksum, code = file.read(_CHECKSUM_BYTES), file.read()
-            if checksum == xxh3_64_digest(code):
-                return code
-        code = _compile()
-        with suppress(OSError):
-            if file:
-                file.seek(0)
-                file.truncate()
-                file.write(xxh3_64_digest(code) + code)
-        return code
+    try:
+        with _open_private(f"loops-{name}") as file:
+            return _read_or_compile(file)
+    except (OSError, RuntimeError, CompilerError):  # there is no home, or no room in it
+        pass
+    try:
+        with TemporaryFile(buffering=0) as file:
+            return _read_or_compile(file)
+    except OSError as error:
+        raise CompilerError.of(error) from error
 
 
 def _open_private(name: str) -> FileIO:
@@ -69,14 +65,39 @@ def _open_private(name: str) -> FileIO:
     return file
 
 
-def _compile() -> bytes:
-    # The user's settings for Numba are meant for other code.
+def _read_or_compile(file: FileIO) -> bytes:
+    fcntl.flock(file, fcntl.LOCK_EX)  # one worker compiles while the others wait
+    try:
+        if code := _checked_code(file):
+            return code
+        file.seek(0)
+        file.truncate()
+        *_, last_words = "it was killed", *_compile_into(file).strip().splitlines()
+        if code := _checked_code(file):
+            return code
+        raise CompilerError.of(last_words)
+    finally:
+        fcntl.flock(file, fcntl.LOCK_UN)  # a process that was forked meanwhile would keep it
+
+
+def _checked_code(file: FileIO) -> bytes | None:
+    file.seek(0)
+    checksum, code = file.read(_CHECKSUM_BYTES), file.read()
+    return code if checksum == xxh3_64_digest(code) else None
+
+
+def _compile_into(file: FileIO) -> str:
+    """Returns the compiler's complaints. The user's scripts and Numba settings are kept from it."""
     environment = {name: value for name, value in os.environ.items() if "NUMBA" not in name}
-    environment["PYTHONPATH"] = os.pathsep.join(map(os.path.abspath, sys.path))
-    done = subprocess.run(
-        [sys.executable, "-P", _LOOPS], cwd=_LOOPS.parent, env=environment, capture_output=True
-    )
-    if done.returncode:
-        *_, cause = "it was killed", *done.stderr.decode(errors="replace").strip().splitlines()
-        raise CompilerError(f"Numba could not compile our loops: {cause}.\nInstall imgmean again.")
-    return done.stdout
+    packages = str(Path(llvmlite.__file__).parent.parent)
+    if packages not in site.getsitepackages():  # the program may have put it on its path itself
+        environment["PYTHONPATH"] = f"{os.environ.get('PYTHONPATH', '')}{os.pathsep}{packages}"
+    return subprocess.run(
+        [sys.executable, "-P", _LOOPS, str(file.fileno())],
+        cwd=_LOOPS.parent,
+        env=environment,
+        pass_fds=[file.fileno()],
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        errors="replace",
+    ).stderr
