@@ -27,7 +27,7 @@ def start_gpu() -> None:
     """Raises unless there is a device for which the kernel compiles."""
     cupy.cuda.runtime.getDeviceCount()
     # Without a pool, what a job took goes back to whoever shares the card.
-    cupy.cuda.set_allocator(None)
+    cupy.cuda.set_allocator(cupy.cuda.malloc_async)
     _kernel(np.dtype(np.uint8))
 
 

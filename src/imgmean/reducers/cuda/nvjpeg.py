@@ -17,8 +17,6 @@ from imgmean.reducers.cuda.plain_jpeg import MAX_IMAGE_BYTES
 from imgmean.sums import Array
 
 _VIEWS_KEPT = 1024
-# Files sent one by one from several threads decode 1.5 times as fast as in batches.
-_THREADS, _SETTINGS = 4, ":fancy_upsampling=1 :force_batch_single=1"
 
 
 class Decoders:
@@ -53,7 +51,7 @@ class _Decoder:
         self._codec = codec
         # One back end only: each gives other pixels, and several would share the work by load.
         self._decoder = codec.Decoder(
-            max_num_cpu_threads=_THREADS, backends=[codec.Backend(backend)], options=_SETTINGS
+            max_num_cpu_threads=1, backends=[codec.Backend(backend)], options=":fancy_upsampling=1"
         )
         as_stored = {"apply_exif_orientation": False}
         self._params = {

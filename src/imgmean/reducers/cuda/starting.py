@@ -6,14 +6,13 @@ from weakref import WeakKeyDictionary
 from imgmean.errors import DeviceError
 from imgmean.pool import Pool
 from imgmean.reducers.cuda.decoding import GpuDecoder
-from imgmean.reducers.cuda.plain_jpeg import MAX_IMAGE_BYTES
 from imgmean.reducers.cuda.ring import Ring
 from imgmean.reducers.cuda.share import OVERHEAD_BYTES, GpuShare
 
 # Several, so that the card has work while one of them prepares a batch.
 MAX_DECODERS = 4
-# The largest picture, its 16-bit coefficients and its file, and some to spare.
-DECODER_BYTES = 4 * MAX_IMAGE_BYTES + (16 << 20)
+# On the largest pictures, two took 1,250 MiB of an H200 along with the context's 528.
+DECODER_BYTES = 360 << 20
 
 _last_decoded: WeakKeyDictionary[Pool, bool] = WeakKeyDictionary()
 
