@@ -11,7 +11,7 @@ from imgmean.reducers.cuda.share import OVERHEAD_BYTES, GpuShare
 
 # Several, so that the card has work while one of them prepares a batch.
 MAX_DECODERS = 4
-# On the largest pictures, two took 1,250 MiB of an H200 along with the context's 528.
+# With two, and the largest pictures, a worker took 1,250 MiB of an H200. Its context is 528.
 DECODER_BYTES = 360 << 20
 
 _last_decoded: WeakKeyDictionary[Pool, bool] = WeakKeyDictionary()
