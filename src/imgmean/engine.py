@@ -22,7 +22,7 @@ from imgmean.errors import (
     WorkerCrashedError,
 )
 from imgmean.options import Options
-from imgmean.outputs.destination import Destination
+from imgmean.outputs.destination import Destination, check_all
 from imgmean.plan import DECODE_COST, Plan, make_plan
 from imgmean.pool import Pool
 from imgmean.report import Origin, make_report
@@ -81,8 +81,7 @@ class Computation:
     def run(self, workspace: Workspace = Workspace()) -> Result:  # noqa: B008
         """The result. It checks `outputs` and what they need, and leaves writing to you."""
         started = time.perf_counter()
-        for output in self.outputs:
-            output.check(self.source)
+        check_all(self.outputs, self.source)
         if self.cache:
             self.cache.prepare(self.source)
         try:
@@ -179,8 +178,6 @@ class Computation:
         return self.pool.call(make, self._tick)
 
     def _add_up(self, plan: Plan, folder: Path, workspace: Workspace) -> Totals:
-        for output in self.outputs:
-            output.check(None, size=plan.first_shape and plan.first_shape[1:])
         self._total = plan.records
         self._tick()
         totals, missing = Totals(self.source.name), plan.missing_from(folder)

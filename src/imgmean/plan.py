@@ -34,7 +34,6 @@ class Plan:
     passed_over: int
     base: Path | None
     layout: Layout | None  # of a database's records
-    first_shape: tuple[int, ...] | None  # None if the first record is bad
     seconds: float  # a rough guess, for one core
     cached_shards: int  # so many, from the first, go through the cache
     is_raw: bool = False  # as far as its first image tells
@@ -62,7 +61,6 @@ class Plan:
         fields = json.loads(text)
         fields["base"] = fields["base"] and Path(fields["base"])
         fields["layout"] = {layout.name: layout for layout in LAYOUTS}.get(fields["layout"])
-        fields["first_shape"] = fields["first_shape"] and tuple(fields["first_shape"])
         return cls(**fields)
 
 
@@ -98,7 +96,6 @@ def make_plan(source: Source[Any], options: Options, scratch: Path, cache_bytes:
         snapshot.passed_over,
         snapshot.base,
         layout,
-        first_shape=image.pixels.shape if image else None,
         seconds=work / _BYTES_A_SECOND,
         cached_shards=cache_bytes // totals_bytes if is_cached else 0,
         is_raw=bool(image and not image.encoded),

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+import PIL.Image
 import pytest
 
 import imgmean
@@ -25,15 +26,16 @@ REPLACEABLE = {
     "empty": b"",
     "a mean file of any shape": mean_file(noise(1, 1, 2, 2)),
     "Caffe's empty mean of an SSD dataset": b"\x08\x01\x10\x00\x18\x00\x20\x00",
-    "a report": b'{"shape": null, "channel_mean": [1], "channel_std": [0]}',
-    "an array of the mean's shape": npy(np.zeros((3, 6, 5))),
-    "a picture of the mean's shape": image_file(".png", noise(3, 6, 5)),
 }
 PRECIOUS = {
     "text": b"net: 'train.prototxt'\n",
     "a model": blob(1, b"LeNet") + blob(100, blob(1, b"conv1")),
     "a record": raw(noise(3, 6, 5)),
     "other JSON": b'{"count": 3}',
+    "a user's own statistics": b'{"shape": null, "channel_mean": [1], "channel_std": [0]}',
+    "a blob of two images": b"\x08\x02\x10\x01\x18\x01\x20\x01" + blob(5, bytes(8)),
+    "an array of the mean's shape and type": npy(np.zeros((3, 6, 5), np.float32)),
+    "a picture of the mean's shape": image_file(".png", noise(3, 6, 5)),
     "a dataset array": npy(noise(20, 3, 6, 5)),
     "an array of other channels": npy(np.zeros((1, 6, 5))),
     "a photograph": image_file(".png", noise(3, 5, 6)),
@@ -90,6 +92,58 @@ def test_any_other_file_needs_overwrite(content, result, images, tmp_path):
     assert sorted(os.listdir(tmp_path)) == ["mean", "train"]
     result.save(path, overwrite=True)
     assert path.read_bytes() == mean_file(images)
+
+
+@pytest.mark.parametrize("name", ["mean.npy", "mean.png", "mean.json"])
+def test_our_own_file_is_replaced_whatever_its_shape(name, result, tmp_path):
+    imgmean.compute(noise(2, 1, 9, 9)).save(tmp_path / name)
+    result.save(tmp_path / name)
+    result.save(tmp_path / f"new-{name}")
+    assert (tmp_path / name).read_bytes() == (tmp_path / f"new-{name}").read_bytes()
+
+
+def test_the_marks_keep_to_their_formats_rules(result, tmp_path):
+    result.save(tmp_path / "mean.npy", tmp_path / "mean.png")
+    with PIL.Image.open(tmp_path / "mean.png") as picture:
+        assert picture.info["Software"] == "imgmean"
+        picture.verify()
+    header = (tmp_path / "mean.npy").read_bytes()[: -result.mean.nbytes]
+    numpys = npy(result.mean)[: -result.mean.nbytes]
+    assert (len(header) % 64, header[-1:]) == (0, b"\n")
+    assert header[10:-1].rstrip(b" ") == numpys[10:-1].rstrip(b" ")
+
+
+@pytest.mark.parametrize("ending", ["png", "npy", "json", "binaryproto"])
+@pytest.mark.parametrize("are_means", [False, True])
+def test_several_existing_files_of_one_format_are_never_overwritten(
+    ending, are_means, result, tmp_path
+):
+    paths = [tmp_path / f"{name}.{ending}" for name in "ab"]
+    for seed, path in enumerate(paths):
+        if are_means:
+            imgmean.compute(noise(2, 3, 6, 5, seed=seed)).save(path)
+        else:
+            path.write_bytes(b"mine")
+    before = state_of(tmp_path)
+    with pytest.raises(errors.OutputError, match="never overwritten together"):
+        result.save(*paths, overwrite=True)
+    assert state_of(tmp_path) == before
+
+
+def test_a_program_that_saves_two_copies_can_run_again(result, images, tmp_path):
+    paths = tmp_path / "a.binaryproto", tmp_path / "b.binaryproto"
+    imgmean.compute(images // 2).save(*paths)
+    result.save(*paths)
+    assert [path.read_bytes() for path in paths] == [mean_file(images)] * 2
+
+
+@pytest.mark.parametrize(
+    "ending", ["yaml", "csv", "TXT", "jpg", "tif", "h5", "pt", "npz", "npy.gz"]
+)
+def test_an_ending_of_another_format_is_refused(ending, result, tmp_path):
+    with pytest.raises(errors.OutputError, match=r"writes no \.\w+ files"):
+        result.save(tmp_path / f"mean.{ending}", overwrite=True)
+    assert os.listdir(tmp_path) == ["train"]
 
 
 def test_no_part_of_the_dataset_is_ever_an_output(write_any, images, tmp_path):

@@ -23,18 +23,15 @@ class Download:
 
     def check(self, request: Json) -> None:
         """As far as can be told before there is a result."""
-        size = request["resize"] and tuple(request["resize"])
-        self._destination.check(_if_here(request["source"], request), size=size)
+        self._destination.check(_if_here(request["source"], request))
 
     def save(self, follower: Follower) -> None:
         destination, job = self._destination, follower.job
         data = follower.file(_FILES.get(destination.ending, "mean.binaryproto"))
         report = job["result"]
-        # Without a mean image, no existing picture or array is "of the same shape".
-        channels, *size = report["shape"] or (0, 0, 0)
         try:
             source = _if_here(report["source"], job["request"])
-            with replacing(destination.check(source, channels, tuple(size)), data):
+            with replacing(destination.check(source), data):
                 return
         except OSError as error:
             problem = f"{destination.name}: cannot write this: {error.strerror}."

@@ -89,7 +89,6 @@ def _history(client: "Client", arguments: Namespace) -> None:
 def _download(client: "Client", arguments: Namespace) -> None:
     """Write its latest good result to a local file."""
     schedule = client.get(_path(arguments))
-    # Through the job, whose report tells the shape that an existing file must have.
     if job_id := schedule["latest_job"] or schedule["current_job"]:
         download_result(client, job_id, arguments)
     elif error := schedule["error"]:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from imgmean.errors import OutputError
-from imgmean.outputs.formats import About, encode, ending_of, is_report
+from imgmean.outputs.formats import FOREIGN_ENDINGS, About, encode, ending_of, format_of, is_report
 from imgmean.outputs.mean_files import Mean
 from imgmean.outputs.replaceable import is_replaceable
 from imgmean.roots import ANYWHERE, Roots, StrPath
@@ -32,13 +32,8 @@ class Destination:
     def needs_mean_image(self) -> bool:
         return not is_report(self.ending)
 
-    def check(
-        self,
-        source: Source[Any] | None,
-        channels: int | None = None,
-        size: tuple[int, ...] | None = None,
-    ) -> Path:
-        """The real path, if a mean of this shape, as far as that is known, may be written to it."""
+    def check(self, source: Source[Any] | None) -> Path:
+        """The real path, if a result may be written to it."""
         path = self.roots.resolve(self.name)
         with _writing(self.name):
             if source and source.owns(path):
@@ -47,18 +42,70 @@ class Destination:
                 problem = f"the folder {path.parent} does not exist.\nCreate it first"
             elif os.fspath(self.name).endswith("/") or (path.exists() and not path.is_file()):
                 problem = "it is a folder or a device.\nName a file"
+            elif self.ending in FOREIGN_ENDINGS:
+                problem = (
+                    f"imgmean writes no {self.ending} files.\n"
+                    "End the name in .binaryproto, .npy, .png or .json"
+                )
             elif not os.access(path.parent, os.W_OK | os.X_OK):
                 problem = f"the folder {path.parent} is not writable.\nName another"
             elif path.exists() and not self.overwrite and not os.access(path, os.W_OK):
                 problem = "a write-protected file is there.\nName another, or pass --overwrite"
-            elif path.exists() and not self.overwrite and not is_replaceable(path, channels, size):
+            elif not (self.overwrite or self.is_free()):
                 problem = (
-                    "a file is there that is not a report or a mean like this one.\n"
+                    "a file is there that is not known to be a mean or a report.\n"
                     "Name another, or pass --overwrite"
                 )
             else:
                 return path
         raise OutputError(f"{self.name}: cannot write this: {problem}.")
+
+    def is_free(self) -> bool:
+        """Whether the name is new, or holds only an earlier result."""
+        try:
+            with self.roots.resolve(self.name).open("rb") as file:
+                return is_replaceable(file)
+        except FileNotFoundError:
+            return True
+
+    def content(self) -> bytes:
+        with self.roots.resolve(self.name).open("rb") as file:
+            return file.read()
+
+
+def check_all(outputs: Sequence[Destination], source: Source[Any] | None) -> list[Path]:
+    """The real paths, if a result may be written to all of them."""
+    # This comes first, so that no error suggests --overwrite for a shell's list of files.
+    _refuse_several_existing(outputs)
+    paths = [output.check(source) for output in outputs]
+    formats: dict[Path, str] = {}
+    for output, path in zip(outputs, paths, strict=True):
+        if formats.setdefault(path, format_of(output.ending)) != format_of(output.ending):
+            raise OutputError(f"{output.name}: another output is the same file.\nName another.")
+    return paths
+
+
+def _refuse_several_existing(outputs: Sequence[Destination]) -> None:
+    """All would get the same bytes, so they are more likely a shell pattern's matches.
+
+    Copies of one earlier result are the exception: the same command has been run before.
+    """
+    by_format: dict[str, dict[Path, Destination]] = {}
+    for output in outputs:
+        if os.path.isfile(path := output.roots.resolve(output.name)):
+            by_format.setdefault(format_of(output.ending), {})[path] = output
+    for first, *others in (existing.values() for existing in by_format.values()):
+        with _writing(first.name):
+            if all(
+                first.is_free() and other.is_free() and first.content() == other.content()
+                for other in others
+            ):
+                continue
+        more = f" and {len(others) - 1:,} more" * (len(others) > 1)
+        raise OutputError(
+            f"{first.name}, {others[0].name}{more}: these files exist, and several of one format "
+            "are never overwritten together.\nName one output of each format."
+        )
 
 
 def save(
@@ -77,12 +124,9 @@ def saving(
     writer: str = "",
 ) -> Iterator[None]:
     """Has all the files checked and on the disk. They appear if the block ends without an error."""
-    # Without a mean image, no existing picture or array is "of the same shape".
-    channels, *size = (0, 0, 0) if mean is None else mean.shape
+    contents = [encode(output.ending, mean, about) for output in outputs]
     with ExitStack() as staged:
-        for output in outputs:
-            data = encode(output.ending, mean, about)
-            path = output.check(source, channels, tuple(size))
+        for output, path, data in zip(outputs, check_all(outputs, source), contents, strict=True):
             staged.enter_context(_writing(output.name))
             if not (output.unless_same and holds(path, data)):
                 staged.enter_context(replacing(path, data, writer))

@@ -7,8 +7,27 @@ import cv2
 import numpy as np
 
 from imgmean.errors import MixedSizesError
+from imgmean.outputs.marks import marked_png
 from imgmean.outputs.mean_files import Mean, binaryproto, npy
+from imgmean.records.image_files import IMAGE_ENDINGS
 from imgmean.roots import StrPath
+
+# Whoever names such a file expects that format, and would get a binaryproto.
+FOREIGN_ENDINGS = frozenset(
+    (
+        *(ending for ending in IMAGE_ENDINGS if ending != ".png"),
+        *(".svg", ".ico", ".tga", ".pfm", ".psd", ".dcm", ".nii", ".fits", ".mp4", ".avi", ".pdf"),
+        *(".txt", ".text", ".log", ".md", ".rst", ".html", ".htm", ".xml", ".csv", ".tsv", ".lst"),
+        *(".yaml", ".yml", ".toml", ".ini", ".cfg", ".conf", ".jsonl", ".ndjson", ".json5"),
+        *(".prototxt", ".pbtxt", ".py", ".ipynb", ".sh", ".js", ".m", ".lua"),
+        *(".npz", ".h5", ".hdf5", ".hdf", ".he5", ".nc", ".mat", ".zarr", ".xls", ".xlsx"),
+        *(".parquet", ".arrow", ".feather", ".tfrecord", ".tfrecords", ".rec"),
+        *(".pt", ".pth", ".t7", ".ckpt", ".safetensors", ".onnx", ".keras", ".nd", ".params"),
+        *(".caffemodel", ".solverstate", ".pkl", ".pickle", ".joblib"),
+        *(".mdb", ".lmdb", ".ldb", ".db", ".sqlite"),
+        *(".zip", ".tar", ".gz", ".tgz", ".bz2", ".xz", ".zst", ".7z"),
+    )
+)
 
 
 class About(Protocol):
@@ -27,6 +46,10 @@ def ending_of(name: StrPath) -> str:
     return PurePath(name).suffix.lower()
 
 
+def format_of(ending: str) -> str:
+    return ending if ending in (".npy", ".png", ".json") else ".binaryproto"
+
+
 def is_report(ending: str) -> bool:
     return ending == ".json"
 
@@ -41,18 +64,13 @@ def encode(ending: str, mean: Mean | None, about: About) -> bytes:
     return npy(mean) if ending == ".npy" else binaryproto(mean)
 
 
-def picture_channels(channels: int) -> int:
-    """A mean that is neither grey nor colour is shown as the average of its channels."""
-    return channels if channels in (3, 4) else 1
-
-
 def _picture(mean: Mean, about: About) -> bytes:
     """An 8-bit PNG to look at. An unknown order is shown as Caffe's, BGR."""
     planes = mean.astype(np.float64)
-    if picture_channels(len(planes)) == 1:
+    if len(planes) not in (3, 4):  # neither grey nor colour: show the average of the channels
         planes = planes.mean(axis=0, keepdims=True)
     elif about.channel_order.startswith("rgb"):
         planes[:3] = planes[2::-1]
     black, white = (0, about.value_max) if about.value_max else (planes.min(), planes.max())
     levels = np.rint((planes - black) * (255 / ((white - black) or 1))).clip(0, 255)
-    return cv2.imencode(".png", levels.astype(np.uint8).transpose(1, 2, 0))[1].tobytes()
+    return marked_png(cv2.imencode(".png", levels.astype(np.uint8).transpose(1, 2, 0))[1].tobytes())

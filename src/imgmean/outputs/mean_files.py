@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from imgmean.errors import UnknownFormatError, UnreadableSourceError
 from imgmean.options import MAX_IMAGE_VALUES
+from imgmean.outputs.marks import NPY_MAGIC, marked_npy_header
 from imgmean.records.axes import FEW_CHANNELS
 from imgmean.records.datum import parse
 from imgmean.records.image import Pixels, is_finite, shape_text
@@ -20,7 +21,6 @@ from imgmean.roots import StrPath
 
 Mean = NDArray[np.float32]
 
-NPY_MAGIC = b"\x93NUMPY"
 MAX_MEAN_FILE_BYTES = 8 * MAX_IMAGE_VALUES
 _NVCAFFE_TYPES = {0: "<f8", 1: "<f4", 2: "<f2"}
 
@@ -66,9 +66,7 @@ def binaryproto(mean: Mean) -> bytes:
 
 
 def npy(mean: Mean) -> bytes:
-    file = io.BytesIO()
-    np.save(file, mean)
-    return file.getvalue()
+    return marked_npy_header(mean.shape) + mean.astype("<f4").tobytes()
 
 
 def parse_blob(data: bytes) -> tuple[Pixels, str] | None:

@@ -10,7 +10,7 @@ from imgmean.errors import EmptyDatasetError, UnknownFormatError
 from imgmean.nets.layers import choose_layer
 from imgmean.nets.prototxt import read_prototxt
 from imgmean.options import Options
-from imgmean.outputs.mean_files import NPY_MAGIC
+from imgmean.outputs.marks import NPY_MAGIC
 from imgmean.records.image_files import is_image_file
 from imgmean.roots import Roots
 from imgmean.sources.base import Source
