@@ -87,7 +87,9 @@ def test_a_crashing_worker_is_a_clear_error_and_the_pool_works_on(dataset, image
     with Pool(1) as pool:
         with pytest.raises(errors.WorkerCrashedError, match="train: a worker died"):
             Computation(
-                CrashingSource(source.name, source.path, source.data_file), Options(), pool
+                CrashingSource(source.name, source.path, source.data_file, source.roots),
+                Options(),
+                pool,
             ).run()
         assert_result(Computation(source, Options(), pool).run(), images)
 

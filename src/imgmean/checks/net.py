@@ -23,7 +23,7 @@ class NetCheck:
 
 def check_net(name: str, pool: Pool) -> NetCheck:
     path = ANYWHERE.resolve(name)
-    net = read_prototxt(name, path)
+    net = read_prototxt(name, path, ANYWHERE)
     if not (layers := data_layers(net)):
         raise BadNetError(f"{name}: {no_dataset_layer(net)}")
     checks = [pool.call(partial(_check_layer, LayerCheck(name, path, layer))) for layer in layers]

@@ -7,6 +7,7 @@ from typing import TypeVar
 from google.protobuf.text_format import ParseError, Tokenizer
 
 from imgmean.errors import BadNetError, printable
+from imgmean.roots import Roots
 from imgmean.sources.text_files import read_text
 
 MAX_NET_BYTES = 8 << 20
@@ -52,8 +53,8 @@ class Message(dict[str, list["str | Message"]]):
             raise BadNetError(f"{field} is {written} in the net, and takes one number.") from None
 
 
-def read_prototxt(name: str, path: Path) -> Message:
-    text = read_text(name, path, MAX_NET_BYTES)
+def read_prototxt(name: str, path: Path, roots: Roots) -> Message:
+    text = read_text(name, path, roots, MAX_NET_BYTES)
     if "\0" in text:
         raise BadNetError(f"{name}: this is no prototxt.\nTo check a mean file, pass --against.")
     tokens = Tokenizer(text.split("\n"))

@@ -13,6 +13,7 @@ from imgmean.errors import UnreadableSourceError, printable
 from imgmean.options import Options
 from imgmean.records.datum import Value
 from imgmean.records.image import Image, Pixels
+from imgmean.roots import StrPath
 
 # A chunk is summed while it is still in the core's own cache.
 CHUNK_BYTES = 1024 * 1024
@@ -108,6 +109,10 @@ class Source(ABC, Generic[Shard]):
     def size_hint(self) -> int | None:
         """About how many bytes it has, if that is quick to tell."""
         return None
+
+    def files(self) -> Sequence[StrPath]:
+        """The files that its records are written to. It may open the dataset, like those below."""
+        return [self.path]
 
     @abstractmethod
     def fingerprint(self) -> str:

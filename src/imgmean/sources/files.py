@@ -162,18 +162,23 @@ class ListingSource(Source[tuple[str, Sequence[tuple[str, Detail]]]]):
             return True
         # Parsing a long list takes seconds, and searching it does not.
         name = real_path.name.removeprefix(os.path.basename(self.lookup.prefix))
-        may_be_listed = _may_be_linked(real_path) or name in read_text(self.name, self.path)
+        may_be_listed = _may_be_linked(real_path) or name in read_text(
+            self.name, self.path, self.lookup.roots
+        )
         return may_be_listed and is_among(real_path, self.listed()[2])
 
+    def files(self) -> list[StrPath]:
+        return [self.path, *self.listed()[2]]
+
     def fingerprint(self) -> str:
-        return fingerprint_of("list", [self.path, *self.listed()[2]])
+        return fingerprint_of("list", self.files())
 
     def snapshot(self, scratch: Path) -> FilesSnapshot[tuple[str, Detail]]:
         return FilesSnapshot(self.lookup.roots, *self.listed())
 
     def listed(self) -> tuple[Path, list[tuple[str, Detail]], list[str]]:
         """The base folder, the entries, and their files."""
-        entries = self.parse(read_text(self.name, self.path))
+        entries = self.parse(read_text(self.name, self.path, self.lookup.roots))
         paths = [path for path, _ in entries]
         base = self.lookup.base_for(paths)
         return base, entries, list(map(partial(self.lookup.join, str(base)), paths))

@@ -27,7 +27,7 @@ class FolderSource(Source[Entries]):
         if real_path == self.path or not _is_image(real_path.name):
             return real_path == self.path
         # Writing an image there would add it to the dataset, also below a linked folder.
-        files = self._files()
+        files = self.files()
         folders = {
             os.path.realpath(each) for each in {str(self.path), *map(os.path.dirname, files)}
         }
@@ -35,7 +35,7 @@ class FolderSource(Source[Entries]):
         return is_inside or is_among(real_path, files)
 
     def fingerprint(self) -> str:
-        return fingerprint_of("folder", self._files())
+        return fingerprint_of("folder", self.files())
 
     def snapshot(self, scratch: Path) -> FilesSnapshot[Entry]:
         found, top = list(self._walk()), self._top
@@ -52,7 +52,7 @@ class FolderSource(Source[Entries]):
     def _top(self) -> Path:
         return self.path if self.path.is_dir() else self.path.parent
 
-    def _files(self) -> list[str]:
+    def files(self) -> list[str]:
         top = self._top
         return [f"{top}/{path}" for path in self._walk() if path]
 

@@ -65,8 +65,11 @@ class Hdf5Source(Source[list[Span]]):
         with _Files.opened(self.name, self.lookup.roots) as files:
             return getattr(files.find(file, key), "shape", None) or ()
 
+    def files(self) -> list[Path]:
+        return [self.path, *self._survey()[1]]
+
     def fingerprint(self) -> str:
-        return fingerprint_of("hdf5", [self.path, *self._survey()[1]])
+        return fingerprint_of("hdf5", self.files())
 
     def snapshot(self, scratch: Path) -> ArraysSnapshot:
         return ArraysSnapshot(self._survey()[0], self.listed()[0])
@@ -85,7 +88,7 @@ class Hdf5Source(Source[list[Span]]):
     def listed(self) -> tuple[Path | None, list[str]]:
         if not self.is_list:
             return None, [str(self.path)]
-        if "\0" in (text := read_text(self.name, self.path)):
+        if "\0" in (text := read_text(self.name, self.path, self.lookup.roots)):
             raise UnknownFormatError(
                 f"{self.name}: this is no text.\nName a text file that lists the HDF5 files."
             )

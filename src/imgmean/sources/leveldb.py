@@ -78,6 +78,10 @@ class LevelDbSource(Source[TableRange]):
 
         return self._with_live_files(measure)
 
+    def files(self) -> list[Path]:
+        """Its logs. A reader rewrites all other files too, but leaves its log empty."""
+        return self._with_live_files(lambda live: live.logs)
+
     def fingerprint(self) -> str:
         # Every open renames the files. Only a write moves the sequence number, and only a
         # rebuild makes a new LOCK.

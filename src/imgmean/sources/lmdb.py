@@ -47,6 +47,7 @@ class KeyRange(NamedTuple):
 @dataclass(frozen=True)
 class LmdbSource(Source[KeyRange]):
     data_file: Path
+    roots: Roots
     format = "lmdb"
 
     @classmethod
@@ -57,7 +58,8 @@ class LmdbSource(Source[KeyRange]):
         with data_file.open("rb") as file:
             has_magic = header_bytes(file.read(32)) is not None
         # Without the magic, a data.mdb is a damaged LMDB and deserves that error.
-        return cls(name, path, data_file) if has_magic or data_file.name == "data.mdb" else None
+        is_lmdb = has_magic or data_file.name == "data.mdb"
+        return cls(name, path, data_file, roots) if is_lmdb else None
 
     def owns(self, real_path: Path) -> bool:
         data = self.data_file
@@ -67,6 +69,9 @@ class LmdbSource(Source[KeyRange]):
     def size_hint(self) -> int:
         with self.pages() as pages:
             return pages.used_bytes
+
+    def files(self) -> list[Path]:
+        return [self.data_file]
 
     def fingerprint(self) -> str:
         # A rebuilt database often has the same transaction and size, and a commit through a

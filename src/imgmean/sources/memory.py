@@ -59,6 +59,9 @@ class _InMemory(Source[Shard]):
     def owns(self, real_path: Path) -> bool:
         return False
 
+    def files(self) -> list[Path]:
+        return []
+
     def fingerprint(self) -> str:
         return "memory"
 

@@ -1,7 +1,7 @@
 """A net's prototxt: the dataset of one of its data layers, read as that layer reads it."""
 
 import zlib
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -9,7 +9,7 @@ from typing import Any
 from imgmean.errors import BadNetError, InvalidOptionError, SourceNotFoundError, printable
 from imgmean.nets.layers import DataLayer
 from imgmean.options import Color, Options
-from imgmean.roots import Roots
+from imgmean.roots import Roots, StrPath
 from imgmean.sources.base import Piece, Snapshot, Source
 from imgmean.sources.databases import open_database
 from imgmean.sources.hdf5 import Hdf5Source
@@ -39,6 +39,9 @@ class NetSource(Source[Any]):
 
     def size_hint(self) -> int | None:
         return self.dataset.size_hint()
+
+    def files(self) -> Sequence[StrPath]:
+        return self.dataset.files()
 
     def fingerprint(self) -> str:
         return f"{self.dataset.fingerprint()}-{self.layer_digest}"

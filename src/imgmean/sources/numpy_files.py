@@ -13,6 +13,7 @@ import numpy as np
 
 from imgmean.errors import DamagedDatabaseError, ImgmeanError, UnknownFormatError
 from imgmean.options import Axes
+from imgmean.roots import Roots
 from imgmean.sources.arrays import (
     ArraysSnapshot,
     Span,
@@ -35,6 +36,7 @@ class _Header(NamedTuple):
 
 @dataclass(frozen=True)
 class NpySource(Source[list[Span]]):
+    roots: Roots
     axes: Axes | None
     format = "npy"
 
@@ -61,6 +63,7 @@ class NpySource(Source[list[Span]]):
 
 @dataclass(frozen=True)
 class NpzSource(Source[list[Span]]):
+    roots: Roots
     axes: Axes | None
     key: str | None
     format = "npz"

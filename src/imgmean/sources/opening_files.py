@@ -51,13 +51,13 @@ def _folder(name: str, path: Path, roots: Roots) -> Source[Any] | None:
 
 
 def _file(name: str, path: Path, roots: Roots, options: Options) -> Source[Any] | None:
-    start = _start_of(path)
+    start = _start_of(path, roots)
     if not start.strip():
         raise EmptyDatasetError(f"{name}: the file is empty.")
     if start.startswith(NPY_MAGIC):
-        return NpySource(name, path, options.axes)
+        return NpySource(name, path, roots, options.axes)
     if start.startswith(b"PK\x03\x04"):
-        return NpzSource(name, path, options.axes, options.key)
+        return NpzSource(name, path, roots, options.axes, options.key)
     if is_hdf5(start):
         return Hdf5Source(name, path, Lookup.near(path, roots), False, options.axes, options.key)
     if is_image_file(start):
@@ -71,14 +71,14 @@ def _file(name: str, path: Path, roots: Roots, options: Options) -> Source[Any] 
 
 def _text(name: str, path: Path, roots: Roots, options: Options, start: str) -> Source[Any] | None:
     if _NET_FIELD.search(start) or path.suffix == ".prototxt":
-        layer = choose_layer(name, read_prototxt(name, path), options)
+        layer = choose_layer(name, read_prototxt(name, path, roots), options)
         return layer_source(name, path, layer, roots, options)
     lookup, lines = Lookup.for_list(path, roots, options), lines_of(start.replace("\r", "\n"))
     if IMAGE_HEADER.match(start):
         return WindowSource(name, path, lookup)
     listed = parse_line(lines[0])[0] if lines else ""
     first = lookup.find(listed)
-    first_start = _start_of(first) if first and first.is_file() else b""
+    first_start = _start_of(first, roots) if first and first.is_file() else b""
     if listed.lower().endswith(HDF5_ENDINGS) or is_hdf5(first_start):
         return Hdf5Source(name, path, lookup, True, options.axes, options.key)
     if is_image_file(first_start) or any(map(names_an_image, lines[:2])):
@@ -86,6 +86,6 @@ def _text(name: str, path: Path, roots: Roots, options: Options, start: str) -> 
     return None
 
 
-def _start_of(path: Path) -> bytes:
-    with path.open("rb") as file:
+def _start_of(path: Path, roots: Roots) -> bytes:
+    with roots.open(path) as file:
         return file.read(_SNIFFED_BYTES)

@@ -1,9 +1,11 @@
 """Text files that name other files, and where those are looked for."""
 
+import os
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from io import TextIOWrapper
 from pathlib import Path
 
 from imgmean.errors import ForbiddenPathError, UnknownFormatError
@@ -16,14 +18,17 @@ _PATHS_TRIED = 20
 _COMMENT = re.compile(r"#(\s.*|[^.]*)")  # but a file's name may start with #
 
 
-def read_text(name: str, path: Path, limit: int = MAX_LIST_BYTES) -> str:
+def read_text(name: str, path: Path, roots: Roots, limit: int = MAX_LIST_BYTES) -> str:
     """Bytes that are not UTF-8 stay as they are, as they do in file names."""
     with reading(name):
         if path.exists() and not path.is_file():
             raise UnknownFormatError(f"{name}: this should be a text file, and is no file at all.")
-        if (size := path.stat().st_size) > limit:
-            raise UnknownFormatError(f"{name}: its {size:,} bytes are over the limit of {limit:,}.")
-        return path.read_text("utf-8-sig", "surrogateescape")
+        with TextIOWrapper(roots.open(path), "utf-8-sig", "surrogateescape") as file:
+            if (size := os.fstat(file.fileno()).st_size) > limit:
+                raise UnknownFormatError(
+                    f"{name}: its {size:,} bytes are over the limit of {limit:,}."
+                )
+            return file.read()
 
 
 def lines_of(text: str) -> list[str]:
