@@ -70,7 +70,7 @@ class Roots:
         try:
             if not stat.S_ISREG(os.fstat(pointer).st_mode):
                 raise OSError(errno.EINVAL, "Not a regular file")
-            return FileIO(path_of(pointer))
+            return FileIO(path_of(pointer) if self.is_restricted else os.path.join(self.base, path))
         except OSError as error:
             raise OSError(error.errno, error.strerror, os.fspath(path)) from None
         finally:
@@ -98,6 +98,17 @@ class Roots:
                 raise OSError(error.errno, error.strerror, os.fspath(path)) from None
             with entries:
                 yield entries
+
+    def is_file(self, path: StrPath) -> bool:
+        """Whether a regular file is there. Raises ForbiddenPathError outside the roots."""
+        try:
+            pointer = self._point_at(path)
+        except (OSError, ValueError):
+            return False
+        try:
+            return stat.S_ISREG(os.fstat(pointer).st_mode)
+        finally:
+            os.close(pointer)
 
     @property
     def is_restricted(self) -> bool:

@@ -165,13 +165,13 @@ def _list_folder(roots: Roots, path: str, contains: str) -> Folder:
     folder, wanted = roots.resolve(path), contains.casefold()
     if not os.path.isdir(folder):
         raise SourceNotFoundError(f"{path}: no such folder.")
-    with reading(path), os.scandir(folder) as listing:
+    with reading(path), roots.listing(folder) as listing:
         found = list(islice(listing, _NAMES_READ))
-    names = sorted(
-        (not _is_folder(each), each.name.casefold(), each.name)
-        for each in found
-        if not each.name.startswith(".") and wanted in each.name.casefold()
-    )
+        names = sorted(
+            (not _is_folder(each), each.name.casefold(), each.name)
+            for each in found
+            if not each.name.startswith(".") and wanted in each.name.casefold()
+        )
     shown = filter(None, (_entry(roots, folder / name, name) for *_, name in names))
     entries = list(islice(shown, MAX_ENTRIES + 1))
     has_parent = folder != folder.parent and any(map(folder.parent.is_relative_to, roots.allowed))

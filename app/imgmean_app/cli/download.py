@@ -31,7 +31,7 @@ class Download:
         report = job["result"]
         try:
             source = _if_here(report["source"], job["request"])
-            with replacing(destination.check(source), data):
+            with replacing(destination.check(source), data, roots=destination.roots):
                 return
         except OSError as error:
             problem = f"{destination.name}: cannot write this: {error.strerror}."

@@ -1,7 +1,7 @@
 """Where a result is written: whole or not at all, and never over a file that matters."""
 
 import os
-import shutil
+import stat
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
@@ -63,13 +63,13 @@ class Destination:
     def is_free(self) -> bool:
         """Whether the name is new, or holds only an earlier result."""
         try:
-            with self.roots.resolve(self.name).open("rb") as file:
+            with self.roots.open(self.name) as file:
                 return is_replaceable(file)
         except FileNotFoundError:
             return True
 
     def content(self) -> bytes:
-        with self.roots.resolve(self.name).open("rb") as file:
+        with self.roots.open(self.name) as file:
             return file.read()
 
 
@@ -128,32 +128,37 @@ def saving(
     with ExitStack() as staged:
         for output, path, data in zip(outputs, check_all(outputs, source), contents, strict=True):
             staged.enter_context(_writing(output.name))
-            if not (output.unless_same and holds(path, data)):
-                staged.enter_context(replacing(path, data, writer))
+            if not (output.unless_same and holds(path, data, output.roots)):
+                staged.enter_context(replacing(path, data, writer, output.roots))
         yield
 
 
 @contextmanager
-def replacing(path: Path, data: bytes, writer: str = "") -> Iterator[None]:
-    """Puts `data` on the disk now, and under `path` when the block ends without an error."""
-    temporary = path.with_name(f".imgmean-{writer}{os.urandom(8).hex()}.tmp")
-    try:
-        with temporary.open("xb") as file:
-            with suppress(FileNotFoundError, PermissionError):  # some mounts have no modes
-                shutil.copymode(path, temporary)
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        yield
-        temporary.replace(path)
-    finally:
-        temporary.unlink(missing_ok=True)
-    with suppress(OSError):  # not every file system can sync a folder
-        folder = os.open(path.parent, os.O_RDONLY)
+def replacing(path: Path, data: bytes, writer: str = "", roots: Roots = ANYWHERE) -> Iterator[None]:
+    """Puts `data` on the disk now, and under `path` when the block ends without an error.
+
+    `path` is a real path. No step follows a link that takes the place of the file or its folder.
+    """
+    with roots.folder(path.parent) as folder:
+        path, temporary = folder / path.name, folder / f".imgmean-{writer}{os.urandom(8).hex()}.tmp"
         try:
-            os.fsync(folder)
+            with temporary.open("xb") as file:
+                with suppress(FileNotFoundError, PermissionError):  # some mounts have no modes
+                    if stat.S_ISREG(mode := path.lstat().st_mode):
+                        os.fchmod(file.fileno(), stat.S_IMODE(mode))
+                file.write(data)
+                file.flush()
+                os.fsync(file.fileno())
+            yield
+            temporary.replace(path)
         finally:
-            os.close(folder)
+            temporary.unlink(missing_ok=True)
+        with suppress(OSError):  # not every file system can sync a folder
+            descriptor = os.open(folder, os.O_RDONLY)
+            try:
+                os.fsync(descriptor)
+            finally:
+                os.close(descriptor)
 
 
 def discard_staged(folder: Path, writer: str) -> None:
@@ -163,8 +168,10 @@ def discard_staged(folder: Path, writer: str) -> None:
             file.unlink(missing_ok=True)
 
 
-def holds(path: Path, data: bytes) -> bool:
-    return path.is_file() and path.stat().st_size == len(data) and path.read_bytes() == data
+def holds(path: Path, data: bytes, roots: Roots = ANYWHERE) -> bool:
+    with suppress(OSError), roots.open(path) as file:
+        return file.read(len(data) + 1) == data
+    return False
 
 
 @contextmanager

@@ -1,11 +1,10 @@
 """What sources of many files share: their fingerprint, their plan, and reading one."""
 
 import os
-import stat
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import partial
 from itertools import compress, pairwise
 from pathlib import Path
 from typing import Any, Generic, TypeVar
@@ -52,31 +51,14 @@ def _may_be_linked(real_path: Path) -> bool:
     return real_path.exists() and real_path.suffix != ".binaryproto"
 
 
-def _locator(roots: Roots) -> Callable[[str], str]:
-    """What holds a file to the roots. It resolves each folder only once."""
-    resolve_folder = cache(lambda folder: str(roots.resolve(folder)))
-
-    def locate(file: str) -> str:
-        folder, name = os.path.split(file)
-        is_plain = name not in ("", ".", "..") and not os.path.islink(file)
-        return f"{resolve_folder(folder)}/{name}" if is_plain else str(roots.resolve(file))
-
-    return locate if roots.allowed else str
-
-
 def file_reader(roots: Roots) -> Callable[[str], bytes]:
     """What reads a file inside the roots."""
-    locate = _locator(roots)
 
     def read(file: str) -> bytes:
-        file = locate(file)
         try:
-            found = os.stat(file)
-            if not stat.S_ISREG(found.st_mode):
-                raise BadRecordError("is not a file")
-            if found.st_size > _MAX_FILE_BYTES:
-                raise BadRecordError(f"is over the limit of {_MAX_FILE_BYTES:,} bytes a file")
-            with open(file, "rb", buffering=0) as opened:
+            with roots.open_raw(file) as opened:
+                if os.fstat(opened.fileno()).st_size > _MAX_FILE_BYTES:
+                    raise BadRecordError(f"is over the limit of {_MAX_FILE_BYTES:,} bytes a file")
                 return opened.read()
         except (OSError, ValueError) as error:
             cause = error.strerror if isinstance(error, OSError) else error
@@ -129,7 +111,7 @@ class FilesSnapshot(Snapshot[tuple[str, Sequence[Entry]]], Generic[Entry]):
 
     def count(self) -> int:
         """A list may be whole while its files are still being copied."""
-        is_there = map(os.path.isfile, map(_locator(self._roots), self._files))
+        is_there = map(self._roots.is_file, self._files)
         return sum(compress(self._records_each, is_there))
 
     def split(self, parts: int) -> list[tuple[str, Sequence[Entry]]]:

@@ -56,33 +56,35 @@ class FolderSource(Source[Entries]):
         top = self._top
         return [f"{top}/{path}" for path in self._walk() if path]
 
-    def _is_folder(self, entry: os.DirEntry[str]) -> bool:
-        if self.roots.allowed and entry.is_symlink():
-            self.roots.resolve(entry.path)  # refused alike, whether or not anything is there
-        return entry.is_dir()
-
     def _walk(self) -> Iterator[str | None]:
         """Each image's path from the top, and None for each thing that is passed over."""
         if not self.path.is_dir():
             yield self.path.name
             return
         pending: list[tuple[str, tuple[Path, ...]]] = [("", (self.path,))]
-        with reading(self.name):
-            while pending:
-                prefix, (real, *above) = pending.pop()
-                folders = []
-                for entry in sorted(os.scandir(real), key=lambda entry: entry.name):
+        while pending:
+            prefix, (real, *above) = pending.pop()
+            folders = []
+            with reading(self.name), self.roots.listing(real) as entries:
+                for entry in sorted(entries, key=lambda entry: entry.name):
                     if entry.name.startswith("."):
                         yield None
                     elif entry.is_symlink() and _is_image(entry.name):
                         yield prefix + entry.name  # it is held to the roots when it is read
-                    elif self._is_folder(entry) and Path(entry.path) != self.roots.private:
-                        inner = self.roots.resolve(entry.path)
+                    elif inner := self._as_folder(real, entry):
                         if inner not in (real, *above):  # a link back up would never end
                             folders.append((f"{prefix}{entry.name}/", (inner, real, *above)))
                     else:
                         yield prefix + entry.name if _is_image(entry.name) else None
-                pending += reversed(folders)
+            pending += reversed(folders)
+
+    def _as_folder(self, parent: Path, entry: os.DirEntry[str]) -> Path | None:
+        """The entry's real path, if it is a folder to descend into."""
+        if self.roots.allowed and entry.is_symlink():
+            self.roots.resolve(parent / entry.name)  # refused whether or not anything is there
+        if not entry.is_dir() or parent / entry.name == self.roots.private:
+            return None
+        return self.roots.resolve(parent / entry.name)
 
 
 def _is_image(name: str) -> bool:
