@@ -22,7 +22,7 @@ def sample_job(jobs: JobService, folder: Path) -> Job:
     if not folder.exists():
         _write_sample(folder)
     request = JobRequest(source=str(folder.absolute()), channel_order="bgr")
-    job = jobs.submit(request, f"sample-{hashlib.sha256(os.fsencode(request.source)).hexdigest()}")
+    job = jobs.submit(request, f"sample-{hashlib.sha256(bytes(folder.absolute())).hexdigest()}")
     ended = threading.Event()
     with jobs.node.endings.listening(job.id, ended.set):
         if jobs.get(job.id).status in UNFINISHED:

@@ -15,7 +15,7 @@ import simplejpeg
 import xxhash
 
 from imgmean.errors import BadRecordError, OutputError
-from imgmean.sources.base import Chunk, Piece, Record, Source
+from imgmean.sources.base import Chunk, Piece, Rows, Source
 from imgmean.totals import Totals
 from imgmean.totals_file import read_totals, write_totals
 
@@ -100,9 +100,9 @@ def code_version() -> str:
 
 def _owned(piece: Piece) -> Piece:
     """A lent value may be overwritten by the database's writer at any moment."""
-    if not isinstance(piece, Chunk):
-        return piece
-    return Chunk(list(map(bytes, piece.values)), piece.sizes, list(piece.keys()).copy)
+    if isinstance(piece, Chunk):
+        return replace(piece, values=list(map(bytes, piece.values)), keys=list(piece.keys()).copy)
+    return replace(piece, pixels=piece.pixels.copy()) if isinstance(piece, Rows) else piece
 
 
 def _hash(piece: Piece, digest: xxhash.xxh3_128) -> Piece:
@@ -111,7 +111,11 @@ def _hash(piece: Piece, digest: xxhash.xxh3_128) -> Piece:
         parts = chain.from_iterable(zip(piece.keys(), piece.values, strict=True))
         digest.update(b"".join(map(xxhash.xxh3_128_digest, parts)))
         return piece
-    assert isinstance(piece, Record), "arrays are not encoded, and so not cached"
+    if isinstance(piece, Rows):  # an array among several sources, of which others are encoded
+        labels = None if piece.labels is None else piece.labels.tolist()
+        digest.update(ascii((piece.start, piece.pixels.shape, piece.pixel_type, labels)).encode())
+        digest.update(piece.pixels.data)
+        return piece
     assert piece.content, "a source of encoded records says what they hold"
     try:
         content = piece.content()

@@ -1,5 +1,6 @@
 """Every expected failure. A message names the path, the cause and the remedy."""
 
+from collections.abc import Sequence
 from typing import ClassVar
 
 
@@ -39,6 +40,12 @@ class BadNetError(ImgmeanError):
 
 class EmptyDatasetError(ImgmeanError):
     code = "empty_dataset"
+
+    @classmethod
+    def of(cls, name: str) -> "EmptyDatasetError":
+        return cls(
+            f"{name}: the dataset is empty.\nCheck that the step that fills it has succeeded."
+        )
 
 
 class CompilerError(ImgmeanError):
@@ -124,3 +131,10 @@ def printable(raw: bytes | str) -> str:
     if text.isprintable():
         return text
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
+def brief_names(names: str | Sequence[str], count: int = 0) -> str:
+    """One path or several, as a name that fits in a message. They may be the first of `count`."""
+    names = [names] if isinstance(names, str) else names
+    count = max(count, len(names))
+    return ", ".join(names) if count <= 4 else f"{', '.join(names[:3])} and {count - 3:,} more"

@@ -36,7 +36,8 @@ def compute(
     """The mean image, and the mean and std of each channel, of a dataset.
 
     Args:
-        source: a path; an array of images; or an iterable of arrays, tensors, PIL images or
+        source: a path, a pattern such as "shards/*.h5", or a list of those, which are read as
+            one dataset; an array of images; or an iterable of arrays, tensors, PIL images or
             (image, label) pairs, such as a PyTorch dataset, which this process reads once.
         workers: how many processes read it; by default one a core. With 0, this process does.
         cache: a folder in which to keep sums of encoded images, so that the next call decodes
@@ -50,7 +51,7 @@ def compute(
     checked = Options.from_keywords(options)
     if not isinstance(cache, str | os.PathLike | None):
         raise InvalidOptionError(f"cache must be a folder's path, not {cache!r}.")
-    if not isinstance(source, str | os.PathLike):
+    if not _is_paths(source):
         with Pool(0) as pool:
             return Computation(memory_source(source, checked), checked, pool, (), progress).run()
     if workers is None and multiprocessing.current_process().daemon:
@@ -60,6 +61,11 @@ def compute(
         return Computation(
             opened, checked, pool, (), progress, Cache(Path(cache)) if cache else None
         ).run()
+
+
+def _is_paths(source: object) -> bool:
+    several = source if isinstance(source, list | tuple) else [source]
+    return bool(several) and all(isinstance(each, str | os.PathLike) for each in several)
 
 
 @contextmanager

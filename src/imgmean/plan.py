@@ -9,7 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from imgmean.errors import BadRecordError
+from imgmean.errors import BadRecordError, printable
 from imgmean.options import Options
 from imgmean.records.image import Image
 from imgmean.records.layouts import LAYOUTS, Layout
@@ -24,7 +24,7 @@ _BYTES_A_SECOND = 5e9
 _MIN_IMAGES_A_SHARD = 64
 # A job keeps all its shards' totals until it ends.
 _MAX_TOTALS_BYTES, _SHARDS_AT_ANY_SIZE = 8 << 30, 64
-_RECORDS_TRIED = 100
+_RECORDS_TRIED = _SOURCES_LISTED = 100
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,8 @@ class Plan:
     seconds: float  # a rough guess, for one core
     cached_shards: int  # so many, from the first, go through the cache
     is_raw: bool = False  # as far as its first image tells
+    sources: list[str] = field(default_factory=list)  # the first paths, if there are several
+    source_count: int = 1
     id: str = field(default_factory=lambda: os.urandom(4).hex())
 
     def totals_name(self, index: int) -> str:
@@ -67,7 +69,7 @@ class Plan:
 def make_plan(source: Source[Any], options: Options, scratch: Path, cache_bytes: int = 0) -> Plan:
     snapshot = source.snapshot(scratch)
     layout, image = None, None
-    for shard in snapshot.split(1) if source.can_reread else ():
+    for shard in snapshot.split(1)[:1] if source.can_reread else ():
         with closing(source.read(shard)) as pieces:
             layout, records = first_records(source.name, pieces, options)
             image = _first_image(records, options)
@@ -99,6 +101,8 @@ def make_plan(source: Source[Any], options: Options, scratch: Path, cache_bytes:
         seconds=work / _BYTES_A_SECOND,
         cached_shards=cache_bytes // totals_bytes if is_cached else 0,
         is_raw=bool(image and not image.encoded),
+        sources=[printable(os.fsencode(name)) for name in snapshot.sources[:_SOURCES_LISTED]],
+        source_count=len(snapshot.sources) or 1,
     )
 
 

@@ -58,7 +58,7 @@ def preview(location: str, roots: Roots, options: Options, scratch: Path) -> Pre
     options = replace(options, color=options.color or "native", on_error="fail")
     snapshot = source.snapshot(scratch)
     whole, layout = snapshot.split(1), None
-    for shard in whole:
+    for shard in whole[:1]:
         with closing(source.read(shard)) as pieces:
             layout = first_records(source.name, pieces, options)[0]
     # Datasets are often sorted by class, so the first records alone would all look alike. They
@@ -73,10 +73,7 @@ def preview(location: str, roots: Roots, options: Options, scratch: Path) -> Pre
     samples = [each for each in found.values() if isinstance(each, Sample)]
     bad_samples = [each for each in found.values() if isinstance(each, BadSample)]
     if not found:
-        raise EmptyDatasetError(
-            f"{source.name}: the dataset is empty.\n"
-            "Check that the step that fills it has succeeded."
-        )
+        raise EmptyDatasetError.of(source.name)
     shapes = {tuple(sample.shape) for sample in samples}
     shape = list(shapes.pop()) if len(shapes) == 1 else None
     layout_name = layout.name if layout else None

@@ -44,6 +44,8 @@ class Report:
     alpha_dropped: int
     skipped_records: list[SkippedRecord]
     source: str
+    sources: list[str] = field(default_factory=list, kw_only=True)
+    source_count: int = field(default=1, kw_only=True)
     format: str
     layout: str | None
     base: str | None
@@ -102,6 +104,8 @@ def make_report(totals: Totals, combined: Combined, origin: Origin) -> Report:
         alpha_dropped=combined.alpha_dropped,
         skipped_records=totals.first_skipped,
         source=source.location,
+        sources=plan.sources,
+        source_count=plan.source_count,
         format=source.format,
         layout=plan.layout.name if plan.layout else None,
         base=printable(bytes(plan.base)) if plan.base else None,

@@ -45,5 +45,6 @@ def _stored_records(items: Iterable[tuple[bytes, Value]], layout: Layout) -> Ite
 
 def _items(chunks: Iterable[Piece]) -> Iterator[tuple[bytes, Value]]:
     for chunk in chunks:
-        assert isinstance(chunk, Chunk), "a source gives one kind of piece"
+        if not isinstance(chunk, Chunk):  # another of several sources has begun
+            return
         yield from zip(chunk.keys(), chunk.values, strict=True)

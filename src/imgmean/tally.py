@@ -88,7 +88,7 @@ class Tally:
             if not key.startswith(self._layout.image_keys):
                 self._totals.passed_over += 1
                 continue
-            name, kinds = printable(key), len(self._reducers)
+            name, kinds = chunk.name_of(key), len(self._reducers)
             image = self._add_record(Record(name, partial(self._decode, name, value)))
             opens_kind = len(self._reducers) > kinds and self._layout.name == DATUM.name
             if image and opens_kind and not image.encoded:

@@ -94,7 +94,7 @@ def test_a_report_needs_no_mean_image(write, tmp_path):
 def test_outputs_are_checked_before_the_scan(content, tmp_path):
     lmdb_with(b"a bad record, which the scan would stop at")(tmp_path / "train")
     (tmp_path / "mean.png").write_bytes(content)
-    assert "--overwrite" in run("imgmean", "compute", "train", "mean.png", cwd=tmp_path).stderr
+    assert "--overwrite" in run("imgmean", "compute", "train", "-omean.png", cwd=tmp_path).stderr
 
 
 @pytest.mark.parametrize(

@@ -234,9 +234,10 @@ def test_pil_images_are_rgb_whatever_their_mode(images):
         (7, "must be a path"),
         ({}, "must be a path"),
         ([], "is empty"),
-        (["a.png"], "is not an image"),
+        ([7.5], "is not an image"),
+        (iter(["a.png"]), "Pass paths alone, in a list"),
     ],
-    ids=str,
+    ids=lambda value: type(value).__name__,
 )
 def test_what_python_cannot_pass(source, refusal):
     with pytest.raises(imgmean.ImgmeanError, match=refusal):

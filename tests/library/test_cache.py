@@ -32,6 +32,7 @@ from tests.support.records import encoded, image_file, noise, png, raw
 from tests.support.reference import assert_result, mean_file
 
 ENCODED = [
+    "pattern",
     "encoded",
     "annotated",
     "caffe2-encoded",

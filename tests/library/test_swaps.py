@@ -26,7 +26,7 @@ INSIDE, OUTSIDE = (np.full((3, 3, 6, 5), value, np.uint8) for value in (10, 200)
 def with_a_swap_before_each_step(folder, outside, action):
     """Runs `action` again and again, each time swapping `folder` one system call later."""
     away = folder.with_name("away")
-    for step in count():
+    for step in range(1000):
         calls = count()
 
         def hooked(function, calls=calls, step=step):
@@ -43,6 +43,7 @@ def with_a_swap_before_each_step(folder, outside, action):
         if not away.exists():
             return step
         folder.unlink(), away.rename(folder)
+    raise AssertionError("it never ends")
 
 
 @pytest.mark.parametrize("kind", ["folder", "list", "windows"])

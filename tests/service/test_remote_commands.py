@@ -13,7 +13,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import numpy as np
 import pytest
 
-from tests.support.databases import write_lmdb
+from tests.support.databases import state_of, write_lmdb
+from tests.support.datasets import write_pictures
 from tests.support.programs import BIN, Service, eventually, run
 from tests.support.records import noise, raw
 from tests.support.reference import mean_file
@@ -103,6 +104,26 @@ def test_submit_downloads_the_mean_and_prints_what_compute_does(
     local = imgmean("compute", source, "--channel-order", "bgr", "mean")
     assert re.sub(r"in \S+ s", "", remote.stdout) == re.sub(r"in \S+ s", "", local.stdout)
     assert remote.stderr == ""
+
+
+def test_submit_takes_several_sources_only_with_o(imgmean, folder, source, images, tmp_path):
+    other = write_lmdb(folder / "other", map(raw, images // 2))
+    assert "with -o" in imgmean("submit", source, other, "mean", status=2).stderr
+    assert f"{source}, {other}: 40 images" in imgmean("submit", source, other, "-o", "mean").stdout
+    assert (tmp_path / "mean").read_bytes() == mean_file([*images, *images // 2])
+    assert f"{source}, {other}" in imgmean("jobs").stdout
+
+
+def test_no_download_replaces_a_users_picture(imgmean, service, source, images, tmp_path):
+    write_pictures(tmp_path, images[:2])
+    before, job = state_of(tmp_path), service.submit(source)
+    imgmean("submit", source, "000.png", status=1)
+    imgmean("submit", "000.png", "001.png", "--overwrite", status=2)
+    imgmean("jobs", "download", job["id"], "000.png", status=1)
+    imgmean("jobs", "download", job["id"], "mean.yaml", status=1)
+    assert state_of(tmp_path) == before
+    for _ in range(2):
+        imgmean("jobs", "download", job["id"], "mean.png")
 
 
 def test_submit_as_json_with_a_file_on_each_side(imgmean, folder, source, images, tmp_path):

@@ -1,5 +1,7 @@
 """Every source works in the service, and none leads outside its roots."""
 
+import re
+
 import h5py
 import pytest
 
@@ -20,6 +22,35 @@ from tests.support.reference import mean_file
 @pytest.mark.parametrize("write", SOURCES.values(), ids=SOURCES)
 def test_every_source(write, service, folder, images):
     assert service.file(service.submit(write(folder, images))).content == mean_file(images)
+
+
+def test_several_sources_and_patterns_are_one_dataset(service, folder, images):
+    for index in range(4):
+        write_lmdb(folder / f"part-{index}", map(raw, images[5 * index : 5 * index + 5]))
+    sources = [f"{folder.name}/part-{{0..1}}", f"{folder.name}/*2", f"{folder}/part-3"]
+    job = service.post("/v1/jobs?wait=60", json={"source": sources}).json()
+    assert (job["request"]["source"], job["result"]["source_count"]) == (sources, 4)
+    assert service.file(job).content == mean_file(images)
+    preview = service.get("/v1/preview", params={"source": f"{folder.name}/part-*"}).json()
+    assert preview["records"] == 20
+
+
+def test_a_schedule_sees_a_patterns_new_match(service, folder, images):
+    write_hdf5(folder / "a.h5", images[:9])
+    body = {"source": [f"{folder}/*.h5"], "on_change": True, "settle_seconds": 0.1}
+    schedule = service.post("/v1/schedules", json=body).json()
+    service.runs(schedule, at_least=1)
+    write_hdf5(folder / "new", images[9:]).rename(folder / "b.h5")
+    assert service.file(service.runs(schedule, at_least=2)[1]).content == mean_file(images)
+    assert f'source="{folder}/*.h5"' in service.get("/metrics").text
+    service.delete(f"/v1/schedules/{schedule['id']}")
+
+
+@pytest.mark.parametrize("source", [[], [""], ["a", 7], 7, ""], ids=repr)
+def test_a_bad_list_of_sources_gets_one_complaint(service, source):
+    answer = service.post("/v1/jobs", json={"source": source})
+    assert answer.status_code == 422
+    assert re.fullmatch(r"body\.source: .*", answer.json()["detail"])
 
 
 def hdf5_with(path, make):
@@ -53,6 +84,10 @@ WAYS_OUT = {
     ),
     "folder, file": lambda here, out: with_link(here / "train", "a.png", out / "pictures/000.png"),
     "folder, folder": lambda here, out: with_link(here / "train", "z", out / "pictures"),
+    "pattern": lambda here, out: f"{out}/pictures/*.png",
+    "pattern, braces": lambda here, out: f"{{{here}/train,{out}/lmdb}}",
+    "pattern, link": lambda here, out: f"{with_link(here, 'z', out / 'pictures')}/*/000.png",
+    "pattern, deep link": lambda here, out: f"{with_link(here, 'z', out)}/**/nothing.png",
     "windows": lambda here, out: write_text(
         here / "w", [f"# 0 {out}/pictures/000.png 3 6 5 1 1 1 0 0 2 2"]
     ),

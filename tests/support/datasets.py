@@ -3,7 +3,7 @@
 import h5py
 import numpy as np
 
-from tests.support.databases import WRITERS, write_lmdb
+from tests.support.databases import WRITERS, write_leveldb, write_lmdb
 from tests.support.records import blob, image_file, number, png, raw
 
 
@@ -104,6 +104,18 @@ def _net_of_lmdb(folder, images):
     return write_net(folder, layer("Data", 'source: "train" backend: LMDB'))
 
 
+def _pattern_of_pictures(folder, images):
+    write_pictures(folder, images, "{label}/{index}.png")
+    return folder / "*" / "*.png"
+
+
+def _range_of_databases(folder, images):
+    write_lmdb(folder / "train-08", map(raw, images[:3]))
+    write_leveldb(folder / "train-09", map(raw, images[3:5]))
+    write_lmdb(folder / "train-10", map(raw, images[5:]))
+    return folder / "train-{08..10}"
+
+
 SOURCES = {
     **{name: _database(writer, raw) for name, writer in WRITERS.items()},
     "encoded": _database(write_lmdb, png),
@@ -135,4 +147,6 @@ SOURCES = {
         folder / "a.npz", np.savez, np.asfortranarray(images)
     ),
     "net": _net_of_lmdb,
+    "pattern": _pattern_of_pictures,
+    "range": _range_of_databases,
 }

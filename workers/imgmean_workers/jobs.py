@@ -1,10 +1,11 @@
 """A job, as it is asked for and as it is shown."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, fields
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
-from pydantic import ConfigDict, StringConstraints, field_validator
+from pydantic import ConfigDict, Field, StringConstraints, ValidationError, field_validator
 
 from imgmean.options import Options, parse_size
 from imgmean.outputs.destination import Destination
@@ -24,7 +25,9 @@ PathText = Annotated[str, StringConstraints(min_length=1, max_length=4096, patte
 class JobRequest(Options):
     __pydantic_config__ = ConfigDict(extra="forbid")
 
-    source: PathText = field(metadata={"description": "the dataset's path on the server"})
+    source: PathText | Annotated[list[PathText], Field(min_length=1)] = field(
+        metadata={"description": "a path or a pattern on the server, or a list that is read as one"}
+    )
     output: PathText | None = field(
         default=None, metadata={"description": "a file to write there; its ending picks the format"}
     )
@@ -35,6 +38,15 @@ class JobRequest(Options):
     def _also_as_text(cls, size: object) -> object:
         """As error messages spell it."""
         return parse_size(size) if isinstance(size, str) else size
+
+    @field_validator("source", mode="wrap")
+    @classmethod
+    def _with_one_complaint(cls, source: object, validate: Callable[[object], object]) -> object:
+        """Pydantic would say why it is no path, and also why it is no list."""
+        try:
+            return validate(source)
+        except ValidationError as error:
+            raise ValueError(error.errors()[-isinstance(source, list)]["msg"]) from None
 
     @field_validator("root_folder", "key", "layer")
     @classmethod

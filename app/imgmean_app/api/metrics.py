@@ -13,6 +13,7 @@ from prometheus_client.core import (
 from prometheus_client.registry import Collector
 from prometheus_client.utils import floatToGoString
 
+from imgmean.errors import brief_names
 from imgmean_workers.counting import DURATION_BUCKETS, counted
 from imgmean_workers.jobs import UNFINISHED
 from imgmean_workers.node import Node
@@ -62,7 +63,8 @@ class Metrics(Collector):
 
     def _schedules(self) -> Iterator[Metric]:
         now, labels = time.time(), ["schedule", "source"]
-        rows = {(row.id, row.request["source"]): row for row in all_schedules(self._node.database)}
+        schedules = all_schedules(self._node.database)
+        rows = {(row.id, brief_names(row.request["source"])): row for row in schedules}
         ages: Samples = {key: now - row.computed_at for key, row in rows.items() if row.computed_at}
         yield _gauge("schedule_result_age_seconds", "Since its last good run.", labels, ages)
         for status in ("stale", "paused"):

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from imgmean.errors import InvalidOptionError
 from imgmean_app.cli.option_flags import add_option_flags, options_from
+from imgmean_app.cli.paths import add_output_flag, split_paths
 from imgmean_app.cli.process import compute_and_save
 from imgmean_app.cli.progress import progress_bar
 from imgmean_app.cli.summary import summary
@@ -15,16 +16,16 @@ if TYPE_CHECKING:
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "source", metavar="SOURCE", help="a database, images, a list, arrays or a net"
+    parser.usage = (
+        "%(prog)s SOURCE ... [-o OUTPUT] ... [options]\n       %(prog)s SOURCE OUTPUT ... [options]"
     )
     parser.add_argument(
-        "outputs",
-        metavar="OUTPUT",
-        nargs="*",
-        default=[],
-        help="a file to write: .npy, .png, .json, or else a binaryproto",
+        "paths",
+        metavar="SOURCE",
+        nargs="+",
+        help="a database, images, a list, arrays, a net, or a pattern; several are one dataset",
     )
+    add_output_flag(parser, "a file to write: .binaryproto, .npy, .png or .json; it may repeat")
     parser.add_argument("--json", action="store_true", help="print the report as JSON")
     parser.add_argument("--workers", type=int, metavar="N", help="processes (default: one a core)")
     parser.add_argument(
@@ -35,13 +36,14 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    source, outputs, options = arguments.source, arguments.outputs, options_from(arguments)
+    options = options_from(arguments)
+    sources, outputs = split_paths(arguments.paths, arguments.outputs, options, arguments.workers)
     cache = _cache(arguments.cache, arguments.cache_size) if arguments.cache else None
     with progress_bar() as on_progress:
         report = compute_and_save(
-            source, outputs, options, arguments.workers, on_progress, cache=cache
+            sources, outputs, options, arguments.workers, on_progress, cache=cache
         ).report
-    print(report.to_json() if arguments.json else summary(source, report, outputs), end="")
+    print(report.to_json() if arguments.json else summary(sources, report, outputs), end="")
 
 
 def _cache(folder: Path, size: str | None) -> "Cache":

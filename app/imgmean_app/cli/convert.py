@@ -11,7 +11,7 @@ from imgmean.roots import ANYWHERE
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("mean", metavar="MEAN", help="a binaryproto or a .npy")
-    add("output", metavar="OUTPUT", help=".npy, .png, .json, or else a binaryproto")
+    add("output", metavar="OUTPUT", help=".binaryproto, .npy, .png or .json")
     add("--crop", metavar="HxW", help="take the middle, as Caffe's test crop does")
     add("--resize", metavar="HxW", help="resize it, bilinearly")
     add("--overwrite", action="store_true", help="replace OUTPUT even if it is not a mean file")

@@ -30,7 +30,8 @@ class Download:
         data = follower.file(_FILES.get(destination.ending, "mean.binaryproto"))
         report = job["result"]
         try:
-            source = _if_here(report["source"], job["request"])
+            paths = job["request"]["source"] if report["format"] == "several" else report["source"]
+            source = _if_here(paths, job["request"])
             with replacing(destination.check(source), data, roots=destination.roots):
                 return
         except OSError as error:
@@ -43,7 +44,7 @@ class Download:
         )
 
 
-def _if_here(name: str, request: Json) -> Source[Any] | None:
+def _if_here(name: str | list[str], request: Json) -> Source[Any] | None:
     """The dataset, if this machine sees it too: a download must not become part of it."""
     names = ("axes", "root_folder", "key", "phase", "layer")
     with suppress(ImgmeanError):

@@ -7,7 +7,7 @@ from dataclasses import fields
 from datetime import datetime
 from typing import Any
 
-from imgmean.errors import ImgmeanError, printable
+from imgmean.errors import ImgmeanError, brief_names, printable
 from imgmean.options import Options
 from imgmean_app.cli.summary import summary, table
 
@@ -87,7 +87,7 @@ def schedule_text(schedule: Json) -> str:
 
 def jobs_table(jobs: list[Json]) -> str:
     rows = [
-        (job["id"], job["status"], _time(job["created_at"]), _count(job), job["request"]["source"])
+        (job["id"], job["status"], _time(job["created_at"]), _count(job), _source(job))
         for job in jobs
     ]
     return _columns(("ID", "STATUS", "CREATED", "RECORDS", "SOURCE"), rows)
@@ -100,7 +100,7 @@ def schedules_table(schedules: list[Json]) -> str:
             each["status"],
             _when(each["request"]),
             _time(each["computed_at"]),
-            each["request"]["source"],
+            _source(each),
         )
         for each in schedules
     ]
@@ -133,7 +133,7 @@ def _movement(job: Json) -> tuple[str | None, ...]:
 
 
 def _request_rows(request: Json) -> list[tuple[str, str | None]]:
-    flags = []
+    source, flags = request["source"], []
     for option in fields(Options):
         if (value := request.get(option.name, option.default)) != option.default:
             flag = f"--{option.name.replace('_', '-')}"
@@ -141,10 +141,14 @@ def _request_rows(request: Json) -> list[tuple[str, str | None]]:
             flags.append(flag if value is True else f"{flag} {text}")
     flags += ["--no-cache"] * (not request["cache"])
     return [
-        ("source", request["source"]),
+        ("source", source if isinstance(source, str) else "\n".join(source)),
         ("output", request["output"]),
         ("options", " ".join(flags)),
     ]
+
+
+def _source(job_or_schedule: Json) -> str:
+    return brief_names(job_or_schedule["request"]["source"])
 
 
 def _when(request: Json, with_settling: bool = False) -> str:

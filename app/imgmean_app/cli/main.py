@@ -1,7 +1,8 @@
 """The `imgmean` command."""
 
 from argparse import ArgumentParser, Namespace
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 from imgmean import __version__
 from imgmean_app.cli import check, compute, convert, jobs, schedule, serve, show, submit, worker
@@ -38,6 +39,11 @@ class _CommandParser(ArgumentParser):
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    return run_command("imgmean", parse(argv))
+
+
+def parse(argv: Sequence[str] | None) -> Callable[[], None]:
+    """The command that these words ask for, ready to run."""
     parser = ArgumentParser("imgmean", description="Exact, fast means of image datasets.")
     parser.add_argument("--version", action="version", version=f"imgmean {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, parser_class=_CommandParser)
@@ -46,4 +52,4 @@ def main(argv: Sequence[str] | None = None) -> int:
             commands.add_parser(name, help=module.__doc__, description=module.__doc__)
         )
     arguments = parser.parse_args(argv)
-    return run_command("imgmean", lambda: _COMMANDS[arguments.command].run(arguments))
+    return partial(_COMMANDS[arguments.command].run, arguments)

@@ -53,7 +53,7 @@ def run_command(name: str, command: Callable[[], None]) -> int:
 
 
 def compute_and_save(
-    source: str,
+    source: str | Sequence[str],
     outputs: Sequence[str],
     options: Options,
     workers: int | None = None,

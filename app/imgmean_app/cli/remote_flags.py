@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from imgmean_app.cli.listings import Json
 from imgmean_app.cli.option_flags import add_option_flags, options_from
+from imgmean_app.cli.paths import add_output_flag, split_remote_paths
 
 if TYPE_CHECKING:
     from imgmean_app.cli.client import Client
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 Action = Callable[["Client", Namespace], None]
 
 DEFAULT_LIMIT = 20
-OUTPUT_HELP = "a file to write here: .npy, .png, .json, or else a binaryproto"
+OUTPUT_HELP = "a file to write here: .binaryproto, .npy, .png or .json"
 _STATUSES = ("queued", "running", "succeeded", "failed", "cancelled")
 
 
@@ -74,14 +75,21 @@ def add_download_arguments(parser: ArgumentParser) -> None:
 
 def add_request_arguments(parser: ArgumentParser, output_help: str) -> None:
     add = parser.add_argument
-    add("source", metavar="SOURCE", help="the dataset's path on the server")
-    add("output", metavar="OUTPUT", nargs="?", default=None, help=output_help)
+    parser.usage = (
+        "%(prog)s SOURCE [OUTPUT] [options]\n       %(prog)s SOURCE ... -o OUTPUT [options]"
+    )
+    add(
+        "paths", metavar="SOURCE", nargs="+", help="the dataset's path, or a pattern, on the server"
+    )
+    add_output_flag(parser, output_help)
     add("--no-cache", action="store_true", default=False, help="read every record afresh")
     add_option_flags(parser)
 
 
-def request_from(arguments: Namespace, output: str | None) -> Json:
-    fields = {"source": arguments.source, "output": output, "cache": not arguments.no_cache}
+def request_from(arguments: Namespace) -> Json:
+    """Its `output` is the command's OUTPUT."""
+    source, output = split_remote_paths(arguments.paths, arguments.outputs, arguments.overwrite)
+    fields = {"source": source, "output": output, "cache": not arguments.no_cache}
     return fields | asdict(options_from(arguments))
 
 

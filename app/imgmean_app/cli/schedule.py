@@ -64,7 +64,7 @@ def _add(client: "Client", arguments: Namespace) -> None:
         raise InvalidOptionError("Say when it runs: pass --cron EXPR, or --on-change, or both.")
     if "timezone" in timing and "cron" not in timing:
         raise InvalidOptionError("--timezone is for --cron. Pass both, or leave it out.")
-    body = remote_flags.request_from(arguments, arguments.output) | timing
+    body = remote_flags.request_from(arguments) | timing
     _print(client.call("POST", "/v1/schedules", body=body), arguments)
 
 

@@ -26,7 +26,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    if arguments.no_wait and arguments.output is not None:
+    if arguments.no_wait and remote_flags.request_from(arguments)["output"] is not None:
         raise InvalidOptionError(
             "With --no-wait nothing is downloaded.\n"
             "Pass --server-output instead of OUTPUT, or later run: imgmean jobs download ID OUTPUT"
@@ -37,11 +37,12 @@ def run(arguments: Namespace) -> None:
 def _submit(client: "Client", arguments: Namespace) -> None:
     from imgmean_app.cli.following import Follower
 
-    request, download = remote_flags.request_from(arguments, arguments.server_output), None
-    if arguments.output is not None:
+    request, download = remote_flags.request_from(arguments), None
+    output, request["output"] = request["output"], arguments.server_output
+    if output is not None:
         from imgmean_app.cli.download import Download
 
-        download = Download(arguments.output, arguments.overwrite, client.state)
+        download = Download(output, arguments.overwrite, client.state)
         download.check(request)
     follower = Follower(client, arguments.timeout)
     follower.submit(request)

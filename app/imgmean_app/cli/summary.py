@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from imgmean.errors import printable
+from imgmean.errors import brief_names, printable
 
 if TYPE_CHECKING:
     from imgmean.outputs.mean_files import MeanFile
@@ -13,7 +13,7 @@ _MAX_CHANNELS_SHOWN = 8
 _MAX_ITEMS_SHOWN = 5
 
 
-def summary(source: str, report: "Report", outputs: Sequence[str]) -> str:
+def summary(source: str | Sequence[str], report: "Report", outputs: Sequence[str]) -> str:
     shape = "x".join(map(str, report.shape)) if report.shape else "of differing sizes"
     order = report.channel_order
     if order == "unknown" and len(report.channel_mean) in (3, 4):
@@ -48,9 +48,13 @@ def summary(source: str, report: "Report", outputs: Sequence[str]) -> str:
         rows.append(("skipped", f"{report.skipped:,}"))
         shown = report.skipped_records[:_MAX_ITEMS_SHOWN]
         rows += [("", f'"{record.key}" {record.reason}') for record in shown]
+    if (
+        report.sources and list(source[: len(report.sources)]) != report.sources
+    ):  # a pattern stood for them
+        rows.append(("read", brief_names(report.sources, report.source_count)))
     rows += [("wrote", output) for output in outputs]
     heading = (
-        f"{source}: {report.count:,} image{'s' * (report.count != 1)}, {shape}, "
+        f"{brief_names(source)}: {report.count:,} image{'s' * (report.count != 1)}, {shape}, "
         f"{report.pixel_type}, in {report.seconds:.2f} s on {report.device}"
     )
     return f"{printable(heading)}\n{table(rows)}"

@@ -31,6 +31,10 @@ class Chunk:
     values: Sequence[Value]
     sizes: set[int]  # the lengths that the values have
     keys: Callable[[], Sequence[bytes]]  # on demand: most chunks are summed without them
+    prefix: str = ""  # with a key, it makes that record's name in errors
+
+    def name_of(self, key: bytes) -> str:
+        return self.prefix + printable(key)
 
 
 @dataclass(frozen=True)
@@ -63,6 +67,7 @@ class Snapshot(ABC, Generic[Shard]):
     records: int | None  # where the dataset knows
     stored_bytes: int
     passed_over: int = 0  # files that are no images
+    sources: Sequence[str] = ()  # the paths, if it is made of several
     base: Path | None = None  # where the relative paths in a list were found
 
     @abstractmethod

@@ -18,6 +18,7 @@ class FolderSource(Source[Entries]):
     """`path` may also be one image."""
 
     roots: Roots
+    label: str | None = None  # of the images that lie at its top
     format = "image folder"
 
     def has_an_image(self) -> bool:
@@ -39,7 +40,7 @@ class FolderSource(Source[Entries]):
 
     def snapshot(self, scratch: Path) -> FilesSnapshot[Entry]:
         found, top = list(self._walk()), self._top
-        entries: list[Entry] = [(path, _label(path)) for path in found if path]
+        entries: list[Entry] = [(path, _label(path) or self.label) for path in found if path]
         snapshot = FilesSnapshot(self.roots, top, entries, [f"{top}/{path}" for path, _ in entries])
         snapshot.passed_over = len(found) - len(entries)
         return snapshot
@@ -85,6 +86,32 @@ class FolderSource(Source[Entries]):
         if not entry.is_dir() or parent / entry.name == self.roots.private:
             return None
         return self.roots.resolve(parent / entry.name)
+
+
+@dataclass(frozen=True)
+class ImageFilesSource(Source[Entries]):
+    """Image files that were each named, from the folder `path`. They have no labels."""
+
+    roots: Roots
+    names: tuple[str, ...]
+    format = "image files"
+
+    def owns(self, real_path: Path) -> bool:
+        return is_among(real_path, self.files())
+
+    def files(self) -> list[str]:
+        return [os.path.join(self.path, name) for name in self.names]
+
+    def fingerprint(self) -> str:
+        return fingerprint_of("images", self.files())
+
+    def snapshot(self, scratch: Path) -> FilesSnapshot[Entry]:
+        entries: list[Entry] = [(name, None) for name in self.names]
+        return FilesSnapshot(self.roots, self.path, entries, self.files())
+
+    def read(self, shard: Entries) -> Generator[Record]:
+        (base, entries), read = shard, file_reader(self.roots)
+        return (image_record(read, os.path.join(base, entry[0]), entry) for entry in entries)
 
 
 def _is_image(name: str) -> bool:

@@ -138,6 +138,10 @@ def _decode(image: Any, label: Label | None, options: Options) -> Image:
             f"The items are mappings, of {', '.join(map(str, image))}.\n"
             'Pass their images, as in (item["image"] for item in dataset).'
         )
+    if isinstance(image, str | os.PathLike):
+        raise InvalidOptionError(
+            f"The items are paths, such as {os.fspath(image)!r}.\nPass paths alone, in a list."
+        )
     array = _as_array(image)
     if array.dtype.kind not in "biuf" or array.ndim not in (2, 3) or not array.size:
         found = f"{type(image).__name__} of {shape_text(array.shape) or 'no'} dimensions"

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
-from imgmean.errors import BadRecordError, printable
+from imgmean.errors import BadRecordError
 from imgmean.options import Options
 from imgmean.records.encoded import EncodedImage, Unpacked, decoded
 from imgmean.records.image import Image, Pixels
@@ -69,8 +69,8 @@ def _stored_entries(chunk: Chunk, layout: Layout, options: Options) -> Iterator[
         entry = None
         with suppress(BadRecordError):  # the tally will meet it, and knows what to do
             if key.startswith(layout.image_keys):
-                entry = _jpeg_entry(printable(key), layout.unpack(value, options), options)
-        yield entry or (Chunk([bytes(value)], {len(value)}, [key].copy), len(value))
+                entry = _jpeg_entry(chunk.name_of(key), layout.unpack(value, options), options)
+        yield entry or (Chunk([bytes(value)], {len(value)}, [key].copy, chunk.prefix), len(value))
 
 
 def _file_entry(record: FileRecord, options: Options) -> _Entry:

@@ -15,6 +15,7 @@ const FORMAT_NAMES = {
   npy: "NumPy .npy",
   npz: "NumPy .npz",
   net: "Caffe net",
+  several: "Several sources",
   windows: "Window file",
 };
 
@@ -24,7 +25,22 @@ export const decimal = (number, digits = 6) => String(Number(number.toPrecision(
 export const signed = (text) => (text.startsWith("-") || text === "0" ? text : `+${text}`);
 export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 export const shapeText = (shape) => shape.join(" × ");
-export const baseName = (path) => path.split("/").findLast(Boolean) ?? path;
+
+// A request's source is one path, or a list of them.
+export const sourceText = (source) => [source].flat().join(", ");
+
+// A field holds one line, and braces say the same as a list.
+export function sourcePattern(source) {
+  if (!Array.isArray(source)) return source;
+  const escaped = source.map((path) => (path.includes("{") ? path : path.replace(/[,\\]/g, "\\$&")));
+  return source.length > 1 ? `{${escaped.join(",")}}` : source[0];
+}
+
+export function baseName(source) {
+  const [path, ...others] = [source].flat();
+  const name = path.split("/").findLast(Boolean) ?? path;
+  return others.length ? `${name} and ${others.length} more` : name;
+}
 
 export function kindText({ format, layout }) {
   const name = FORMAT_NAMES[format] ?? capital(format);

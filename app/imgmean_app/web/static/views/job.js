@@ -2,7 +2,7 @@
 
 import { call } from "../core/api.js";
 import { announce, h, patch } from "../core/dom.js";
-import { baseName, counted, kindText, moment } from "../core/format.js";
+import { baseName, counted, kindText, moment, sourceText } from "../core/format.js";
 import { live } from "../core/live.js";
 import { badge, button, card, empty, facts, heading, mayDelete, problem } from "../core/parts.js";
 import { isUnfinished, progress } from "../core/progress.js";
@@ -14,7 +14,7 @@ function details({ id, request, result, schedule, ...job }) {
   return card(
     "Details",
     facts({
-      Dataset: code(result?.source ?? request.source),
+      Dataset: code(result?.source ?? sourceText(request.source)),
       Kind: result && kindText(result),
       "Paths start at": code(result?.base),
       Options: optionsText(request),

@@ -2,7 +2,7 @@
 
 import { call, search } from "../core/api.js";
 import { h, patch } from "../core/dom.js";
-import { capital, counted, duration, shapeText } from "../core/format.js";
+import { capital, counted, duration, shapeText, sourceText } from "../core/format.js";
 import { BUSY_SECONDS, IDLE_SECONDS, live } from "../core/live.js";
 import { badge, button, empty, heading, pager, table, when } from "../core/parts.js";
 import { isUnfinished, progress } from "../core/progress.js";
@@ -30,7 +30,7 @@ export function jobsView(main, { query, signal }) {
   const status = query.get("status") ?? "";
 
   function row(job) {
-    const { source } = job.request;
+    const source = sourceText(job.request.source);
     const cancel = act(() => call(`v1/jobs/${job.id}/cancel`, { method: "POST" }));
     const cells = [
       [h("a", { href: `#/jobs/${job.id}` }, source), job.schedule && h("span.tag", "scheduled")],

@@ -2,7 +2,7 @@
 
 import { call, search } from "../core/api.js";
 import { h, patch } from "../core/dom.js";
-import { baseName, count, decimal, moment, signed } from "../core/format.js";
+import { baseName, count, decimal, moment, signed, sourceText } from "../core/format.js";
 import { BUSY_SECONDS, IDLE_SECONDS, live } from "../core/live.js";
 import {
   badge,
@@ -68,7 +68,7 @@ function state(schedule, jobs) {
     Runs: timingText(request),
   };
   const about = {
-    Dataset: h("code", request.source),
+    Dataset: h("code", sourceText(request.source)),
     Options: optionsText(request),
     "Quiet time": `${count(request.settle_seconds)} s`,
     "Output file": request.output && h("code", request.output),

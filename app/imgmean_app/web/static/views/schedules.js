@@ -3,6 +3,7 @@
 import { call, now, search } from "../core/api.js";
 import { h, patch } from "../core/dom.js";
 import { BUSY_SECONDS, IDLE_SECONDS, live } from "../core/live.js";
+import { sourceText } from "../core/format.js";
 import { badge, button, empty, heading, pager, table, when } from "../core/parts.js";
 import { timingText } from "../submit/timing.js";
 
@@ -37,14 +38,14 @@ export function schedulesView(main, { query, signal }) {
     const label = (text) => h("span.narrow-only", text);
     const cells = [
       [
-        h("a", { href: `#/schedules/${id}` }, request.source),
+        h("a", { href: `#/schedules/${id}` }, sourceText(request.source)),
         h("p.muted", timingText(request)),
         remark && h(error ? "p.clamped.bad" : "p.clamped.muted", remark),
       ],
       badge(schedule.status),
       [label("Computed: "), computedAt ? when(computedAt) : "Not yet"],
       [label("Next run: "), nextRun(schedule)],
-      pauseButton(schedule, act, request.source),
+      pauseButton(schedule, act, sourceText(request.source)),
     ];
     return { key: id, cells };
   }

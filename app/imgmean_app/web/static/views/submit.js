@@ -2,6 +2,7 @@
 
 import { call } from "../core/api.js";
 import { h, patch } from "../core/dom.js";
+import { sourcePattern } from "../core/format.js";
 import { button, card, field, heading, problem, segments, textInput } from "../core/parts.js";
 import { fillOptions, optionFields, readOptions, revealOptions } from "../submit/options.js";
 import { pickDataset } from "../submit/picker.js";
@@ -76,7 +77,7 @@ export function submitView(main, { query, signal }) {
   }
 
   function fill(given) {
-    source.value = given.source ?? "";
+    source.value = sourcePattern(given.source ?? "");
     fillOptions(form, given);
     update();
   }

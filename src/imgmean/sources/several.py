@@ -1,0 +1,242 @@
+"""Several sources, or the matches of patterns, read as one dataset."""
+
+import os
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from xxhash import xxh3_128_hexdigest
+
+from imgmean.errors import (
+    DatasetChangingError,
+    EmptyDatasetError,
+    InvalidOptionError,
+    UndeclaredError,
+    UnknownFormatError,
+    brief_names,
+    printable,
+)
+from imgmean.options import Options
+from imgmean.outputs.marks import MARKED_BYTES, is_marked
+from imgmean.patterns import expand, is_pattern, would_match
+from imgmean.records.image_files import IMAGE_ENDINGS
+from imgmean.roots import Roots, StrPath
+from imgmean.sampling import first_records
+from imgmean.sources.base import Piece, Record, Snapshot, Source, reading
+from imgmean.sources.folder import FolderSource, ImageFilesSource
+
+_DATABASES = ("lmdb", "leveldb")
+
+
+class Part(NamedTuple):
+    """A shard of one member. A shard of the whole dataset is a list of these."""
+
+    member: str  # its name, by which it is opened again; empty for the single image files
+    path: str  # what that name led to when the shard was cut
+    shard: Any
+
+
+@dataclass(frozen=True)
+class SeveralSources(Source[list[Part]]):
+    """The members are looked up on each use, since a pattern's matches may change."""
+
+    given: tuple[str, ...]
+    roots: Roots  # with an absolute base, since a worker has another working directory
+    options: Options
+    open_one: Callable[[str, Roots, Options], Source[Any]]
+    format = "several"
+
+    @property
+    def location(self) -> str:
+        return printable(brief_names([os.path.join(self.roots.base, each) for each in self.given]))
+
+    def adjust(self, options: Options) -> Options:
+        def reading_of(member: Source[Any]) -> Options:
+            adjusted = member.adjust(options)
+            return replace(adjusted, color=adjusted.color or "native")
+
+        first, *others = self.members()
+        for other in others:
+            for option in ("color", "resize"):
+                if getattr(reading_of(first), option) != getattr(reading_of(other), option):
+                    raise UndeclaredError(
+                        f"{first.name} and {other.name} differ in their default {option}.\n"
+                        f"Pass --{option} to read both alike."
+                    )
+        return reading_of(first)
+
+    def owns(self, real_path: Path) -> bool:
+        patterns = (name for name in self.given if is_pattern(name, self.roots))
+        return any(would_match(each, real_path, self.roots) for each in patterns) or any(
+            member.owns(real_path) for member in self.members()
+        )
+
+    def files(self) -> list[StrPath]:
+        return [file for member in self.members() for file in member.files()]
+
+    def fingerprint(self) -> str:
+        states = [(str(member.path), member.fingerprint()) for member in self.members()]
+        return f"several-{xxh3_128_hexdigest(ascii(states).encode())}"
+
+    def snapshot(self, scratch: Path) -> "SeveralSnapshots":
+        names = self.names()
+        members = self._open(names)
+        _refuse_overlap(members)
+        self._refuse_means(names)
+        snapshots = [member.snapshot(scratch) for member in members]
+        layouts = [self._layout_of(*pair) for pair in zip(members, snapshots, strict=True)]
+        _require_one_layout(members, layouts)
+        # A plan takes the layout from the first record, so the databases go first.
+        order = sorted(range(len(members)), key=lambda index: not layouts[index])
+        return SeveralSnapshots(names, [(members[index], snapshots[index]) for index in order])
+
+    def read(self, shard: list[Part]) -> Generator[Piece]:
+        for name, path, its_shard in shard:
+            member = self.open_one(name, self.roots, self.options) if name else self._images([])
+            if str(member.path) != path:
+                raise DatasetChangingError.of(name)
+            prefix = _key_prefix(member)
+            with closing(member.read(its_shard)) as pieces:
+                for piece in pieces:
+                    if isinstance(piece, Record):
+                        yield replace(piece, key=prefix + piece.key) if prefix else piece
+                    else:
+                        yield replace(piece, prefix=prefix + piece.prefix)
+
+    def names(self) -> list[str]:
+        """The paths that were given, with each pattern replaced by its matches."""
+        names = []
+        with reading(self.name):
+            for name in self.given:
+                names += expand(name, self.roots) if is_pattern(name, self.roots) else [name]
+        return names
+
+    def members(self) -> list[Source[Any]]:
+        return self._open(self.names())
+
+    def _open(self, names: list[str]) -> list[Source[Any]]:
+        """Single image files become one member, since there may be very many."""
+        images, members = [], []
+        for name in names:
+            if name.lower().endswith(IMAGE_ENDINGS) and self.roots.is_file(name):
+                images.append(name)
+            else:
+                members.append(self.open_one(name, self.roots, self.options))
+        if sum(map(_is_folder, members)) > 1:
+            members = [_labelled(member) for member in members]
+        return members + [self._images(images)] * bool(images)
+
+    def _images(self, names: list[str]) -> ImageFilesSource:
+        return ImageFilesSource(brief_names(names), self.roots.base, self.roots, tuple(names))
+
+    def _refuse_means(self, names: list[str]) -> None:
+        """A pattern that is run a second time also matches what the first run wrote."""
+        for name in names:
+            if name.lower().endswith((".png", ".npy")) and self.roots.is_file(name):
+                with reading(name), self.roots.open_raw(name) as file:
+                    if is_marked(file.read(MARKED_BYTES)):
+                        raise InvalidOptionError(
+                            f"{name}: this is a mean that imgmean wrote, not data.\n"
+                            "Move it away from the dataset, or leave it out of the sources."
+                        )
+
+    def _layout_of(self, member: Source[Any], snapshot: Snapshot[Any]) -> str | None:
+        """The layout of a database's records. An empty member would go unnoticed, so it raises."""
+        if snapshot.records and getattr(member, "dataset", member).format not in _DATABASES:
+            return None
+        for shard in snapshot.split(1):
+            with closing(member.read(shard)) as pieces:
+                if layout := first_records(member.name, pieces, self.options)[0]:
+                    return layout.name
+        raise EmptyDatasetError.of(member.name)
+
+
+class SeveralSnapshots(Snapshot[list[Part]]):
+    def __init__(self, names: list[str], members: list[tuple[Source[Any], Snapshot[Any]]]) -> None:
+        self.sources, self._members = names, members
+        snapshots = [snapshot for _, snapshot in members]
+        self.records = _total([each.records for each in snapshots])
+        self.stored_bytes = sum(each.stored_bytes for each in snapshots)
+        self.passed_over = sum(each.passed_over for each in snapshots)
+
+    def count(self) -> int | None:
+        return _total([snapshot.count() for _, snapshot in self._members])
+
+    def split(self, parts: int) -> list[list[Part]]:
+        return list(self._shards(-(-self.stored_bytes // parts), stably=False))
+
+    def split_stably(self, parts: int) -> list[list[Part]]:
+        # A power of two stays the same while the dataset grows a little.
+        size = 1 << (self.stored_bytes // parts).bit_length()
+        return list(self._shards(size, stably=True))
+
+    def _shards(self, size: int, stably: bool) -> Iterator[list[Part]]:
+        """Large members are cut into shards of about `size` bytes. Small ones share a shard."""
+        shard: list[Part] = []
+        filled = 0
+        for member, snapshot in self._members:
+            name = "" if isinstance(member, ImageFilesSource) else member.name
+            parts = max(round(snapshot.stored_bytes / max(size, 1)), 1)
+            for each in snapshot.split_stably(parts) if stably else snapshot.split(parts):
+                shard.append(Part(name, str(member.path), each))
+                filled += snapshot.stored_bytes // parts
+                if parts > 1 or filled >= size:
+                    yield shard
+                    shard, filled = [], 0
+        if shard:
+            yield shard
+
+
+def _total(counts: Sequence[int | None]) -> int | None:
+    return None if None in counts else sum(filter(None, counts))
+
+
+def _is_folder(member: Source[Any]) -> bool:
+    return isinstance(member, FolderSource) and member.path.is_dir()
+
+
+def _labelled(member: Source[Any]) -> Source[Any]:
+    if not (isinstance(member, FolderSource) and _is_folder(member)):
+        return member
+    name = Path(member.name).name
+    return replace(member, label=printable(member.path.name if name in ("", "..") else name))
+
+
+def _key_prefix(member: Source[Any]) -> str:
+    """What goes before a record's key, so that an error tells which member holds it."""
+    if isinstance(member, ImageFilesSource):
+        return ""
+    return printable(os.path.join(member.name, "") if _is_folder(member) else f"{member.name}: ")
+
+
+def _refuse_overlap(members: list[Source[Any]]) -> None:
+    """A file that two sources share would be counted twice."""
+    owners: dict[str, tuple[int, str]] = {}
+    real_folder = cache(os.path.realpath)
+
+    def claim(file: str, owner: tuple[int, str]) -> None:
+        if (other := owners.setdefault(file, owner)) != owner:
+            raise InvalidOptionError(
+                f"{other[1]} and {owner[1]} overlap: both hold {file}.\nName each image only once."
+            )
+
+    for index, member in enumerate(members):
+        for place, file in enumerate(member.files()):
+            if isinstance(member, ImageFilesSource):  # each of its files was named on its own
+                claim(os.path.realpath(file), (-1 - place, member.names[place]))
+            else:
+                folder, name = os.path.split(file)
+                claim(os.path.join(real_folder(folder), name), (index, member.name))
+
+
+def _require_one_layout(members: list[Source[Any]], layouts: list[str | None]) -> None:
+    names = {layout: member.name for member, layout in zip(members, layouts, strict=True) if layout}
+    if len(names) > 1:
+        (layout, name), (other_layout, other), *_ = names.items()
+        raise UnknownFormatError(
+            f"{name} holds {layout} records, but {other} holds {other_layout}.\n"
+            "Databases that are read as one dataset need the same layout."
+        )
