@@ -110,7 +110,9 @@ def test_every_source_has_a_preview(write, service, folder, images):
     found = preview(service, write(folder, images)).json()
     assert (found["shape"], found["bad_samples"]) == ([3, 6, 5], [])
     # LevelDB keeps no count, and a scene-text database has records for its labels too.
-    assert found["records"] in {"leveldb": [None]}.get(found["format"], [20, 41])
+    assert found["records"] in {"leveldb": [None], "several": [None, 20]}.get(
+        found["format"], [20, 41]
+    )
     stored = {image[::-1].transpose(1, 2, 0).tobytes() for image in images}
     shown = {picture(sample).tobytes() for sample in found["samples"]}
     assert len(shown) == 8

@@ -15,7 +15,7 @@ import pytest
 
 from tests.support.databases import state_of, write_lmdb
 from tests.support.datasets import write_pictures
-from tests.support.programs import BIN, Service, eventually, run
+from tests.support.programs import BIN, Service, Worker, eventually, run
 from tests.support.records import noise, raw
 from tests.support.reference import mean_file
 
@@ -145,20 +145,25 @@ def test_a_file_that_matters_is_refused_before_submitting(
     assert notes.read_bytes() == mean_file(images)
 
 
-def test_an_array_of_another_shape_is_kept_and_so_is_the_result(imgmean, service, source, tmp_path):
-    np.save(tmp_path / "other.npy", np.ones((2, 2, 2)))
-    refusal = imgmean("submit", source, "other.npy", status=1).stderr
-    assert f"imgmean jobs download {newest_job(service)['id']}" in refusal
+def test_a_file_that_appears_during_the_job_is_kept_and_so_is_the_result(tmp_path, dataset):
+    with Service(tmp_path, tmp_path / "state", "--no-worker") as service:
+        command = start(service.state, "submit", "train", tmp_path / "other.npy")
+        job = eventually(lambda: newest_job(service))
+        np.save(tmp_path / "other.npy", np.ones((2, 2, 2)))
+        with Worker(tmp_path, service.state, "--workers", "1"):
+            assert f"imgmean jobs download {job['id']}" in command.communicate()[1]
     assert np.load(tmp_path / "other.npy").shape == (2, 2, 2)
-    assert os.listdir(tmp_path) == ["other.npy"]
 
 
 def test_a_download_never_lands_in_the_dataset_or_the_state(imgmean, service, source):
-    for file, cause in [(source / "data.mdb", "part of the dataset"), ("state/url", "off limits")]:
-        before = (service.root / file).read_bytes()
+    def state():
+        return state_of(service.root / source), state_of(service.state / "url")
+
+    before = state()
+    for file, cause in [(source / "mean", "part of the dataset"), ("state/url", "off limits")]:
         done = imgmean("submit", source, service.root / file, "--overwrite", status=1)
         assert cause in done.stderr
-        assert (service.root / file).read_bytes() == before
+    assert state() == before
 
 
 def test_a_failed_job_exits_1_and_its_text_is_safe(imgmean, folder, tmp_path):

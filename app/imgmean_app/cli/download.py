@@ -30,8 +30,10 @@ class Download:
         data = follower.file(_FILES.get(destination.ending, "mean.binaryproto"))
         report = job["result"]
         try:
-            paths = job["request"]["source"] if report["format"] == "several" else report["source"]
-            source = _if_here(paths, job["request"])
+            if report["format"] == "several":
+                source = _if_here(job["request"]["source"], job["request"], report["base"])
+            else:
+                source = _if_here(report["source"], job["request"])
             with replacing(destination.check(source), data, roots=destination.roots):
                 return
         except OSError as error:
@@ -44,9 +46,10 @@ class Download:
         )
 
 
-def _if_here(name: str | list[str], request: Json) -> Source[Any] | None:
+def _if_here(name: str | list[str], request: Json, base: str = ".") -> Source[Any] | None:
     """The dataset, if this machine sees it too: a download must not become part of it."""
     names = ("axes", "root_folder", "key", "phase", "layer")
+    options = Options(**{each: request[each] for each in names})
     with suppress(ImgmeanError):
-        return open_source(name, options=Options(**{each: request[each] for each in names}))
+        return open_source(name, Roots(base=Path(base)), options)
     return None

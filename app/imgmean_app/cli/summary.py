@@ -31,7 +31,7 @@ def summary(source: str | Sequence[str], report: "Report", outputs: Sequence[str
         rows.append(("shapes", _counts(report.shapes)))
     if report.boxes:
         rows.append(("boxes", _counts({f"label {key}": n for key, n in report.boxes.items()})))
-    if report.base and report.format != "image folder":
+    if report.base and report.format not in ("image folder", "several"):
         rows.append(("paths from", report.base))
     if report.passed_over:
         rows.append(("passed over", f"{report.passed_over:,} hidden, or not images"))

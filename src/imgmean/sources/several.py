@@ -91,7 +91,9 @@ class SeveralSources(Source[list[Part]]):
         _require_one_layout(members, layouts)
         # A plan takes the layout from the first record, so the databases go first.
         order = sorted(range(len(members)), key=lambda index: not layouts[index])
-        return SeveralSnapshots(names, [(members[index], snapshots[index]) for index in order])
+        snapshot = SeveralSnapshots(names, [(members[index], snapshots[index]) for index in order])
+        snapshot.base = self.roots.base
+        return snapshot
 
     def read(self, shard: list[Part]) -> Generator[Piece]:
         for name, path, its_shard in shard:
