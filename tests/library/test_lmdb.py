@@ -1,5 +1,7 @@
 import os
 import struct
+import subprocess
+import sys
 from unittest import mock
 
 import lmdb
@@ -7,8 +9,9 @@ import pytest
 
 import imgmean
 from imgmean import errors, plan
+from imgmean.sources.opening import open_source
 from tests.support.databases import overwrite, write_lmdb
-from tests.support.records import noise, raw
+from tests.support.records import noise, png, raw
 from tests.support.reference import assert_result
 
 IMAGES = noise(300, 3, 40, 40)
@@ -97,20 +100,83 @@ def test_a_record_as_long_as_a_sub_database_is_only_a_record(write, images):
     assert (result.count, result.report.skipped) == (len(images), 1)
 
 
-def test_keys_that_do_not_sort_as_bytes(tmp_path):
-    write_lmdb(tmp_path, [], lib_version=0)
-    for meta_page in (0, PAGE):  # MDB_INTEGERKEY, which only C can set on the main database
-        overwrite(tmp_path / "data.mdb", meta_page + 92, b"\x08")
-    write_lmdb(tmp_path, {struct.pack("=Q", 77 * n): raw(image) for n, image in enumerate(IMAGES)})
+REVERSE, DUPLICATES, INTEGER, FIXED, REVERSE_VALUES = 0x02, 0x04, 0x08, 0x10, 0x40
+TINY = noise(600, 1, 4, 4)  # the values of duplicate keys may have only 511 bytes
+
+
+def write_with_flags(path, flags, values, version):
+    """Only C can set flags on the main database, so they are written into the empty file."""
+    write_lmdb(path, [], **version)
+    for meta_page in (0, PAGE):
+        overwrite(path / "data.mdb", meta_page + 92 + 8 * version["lib_version"], bytes([flags]))
+    with lmdb.open(str(path)) as database, database.begin(write=True) as transaction:
+        for n, value in enumerate(values):
+            # Keys get one value, a few within their node, or a tree of them.
+            number = (
+                (n if n < 100 else n // 3 + 100 if n < 300 else 200) if flags & DUPLICATES else n
+            )
+            transaction.put(struct.pack("=Q", 77 * number), value)
+        assert transaction.stat()["entries"] == len(values)
+    return path
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        INTEGER,
+        REVERSE,
+        DUPLICATES,
+        DUPLICATES | INTEGER,
+        DUPLICATES | REVERSE | REVERSE_VALUES,
+        DUPLICATES | FIXED,
+    ],
+)
+@pytest.mark.parametrize("record", [raw, png])
+def test_integer_reverse_and_duplicate_keys(tmp_path, version, flags, record):
+    values = list(map(record, TINY))
+    if flags & FIXED and len(set(map(len, values))) > 1:
+        pytest.skip("these records differ in size")
+    path = write_with_flags(tmp_path / "train", flags, values, version)
     with mock.patch.multiple(plan, shard_count=lambda _: 4, _MIN_IMAGES_A_SHARD=1):
-        assert_result(imgmean.compute(tmp_path, workers=0), IMAGES)
+        for cache in (None, tmp_path / "cache"):
+            assert_result(imgmean.compute(path, workers=0, cache=cache), TINY)
+    with lmdb.open(str(path)) as database, database.begin() as transaction:
+        expected = list(transaction.cursor())
+        assert_shards_hold(path, expected)
+    assert_shards_hold(path, expected)
 
 
-def test_a_database_that_this_process_has_open(dataset, images):
-    with lmdb.open(str(dataset)):
-        assert_result(imgmean.compute(dataset), images)
-    with lmdb.open(str(dataset)), pytest.raises(errors.UnreadableSourceError, match="already open"):
-        imgmean.compute(dataset, workers=0)
+def assert_shards_hold(path, expected):
+    source = open_source(path)
+    snapshot = source.snapshot(path.parent)
+    for shards in (snapshot.split(5), snapshot.split_stably(9)):
+        chunks = (chunk for shard in shards for chunk in source.read(shard))
+        records = [
+            (key, bytes(value))
+            for chunk in chunks
+            for key, value in zip(chunk.keys(), chunk.values, strict=True)
+        ]
+        assert len(shards) > 2
+        assert records == expected
+
+
+def test_a_database_that_this_process_is_writing(data_file):
+    take_lock = "from fcntl import *; lockf(open(input(), 'r+'), LOCK_EX | LOCK_NB, 1)"
+    with lmdb.open(str(data_file.parent), map_size=1 << 30) as database:
+        with database.begin(write=True) as transaction:
+            transaction.put(b"uncommitted", raw(IMAGES[0]))
+            assert_result(imgmean.compute(data_file.parent, workers=0), IMAGES)
+        assert_result(imgmean.compute(data_file.parent, workers=0), [*IMAGES, IMAGES[0]])
+        lock = bytes(data_file.with_name("lock.mdb"))
+        other = subprocess.run([sys.executable, "-c", take_lock], input=lock, capture_output=True)
+        assert b"BlockingIOError" in other.stderr
+
+
+def test_sub_databases_are_named_while_this_process_has_them_open(dataset):
+    with lmdb.open(str(dataset), max_dbs=2) as database:
+        database.open_db(b"images")
+        with pytest.raises(errors.UnknownFormatError, match=r'sub-databases \("images"\)'):
+            imgmean.compute(dataset, workers=0)
 
 
 def test_zeroed_pages_of_records_are_never_skipped(data_file):

@@ -1,8 +1,8 @@
 """LMDB databases: a folder with a data.mdb, or a single file."""
 
 from bisect import bisect_left
-from collections.abc import Generator, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice, pairwise
@@ -17,7 +17,7 @@ from imgmean.errors import (
     UnreadableSourceError,
     printable,
 )
-from imgmean.roots import Roots
+from imgmean.roots import Roots, path_of
 from imgmean.sources.base import (
     CHUNK_BYTES,
     CHUNK_RECORDS,
@@ -55,7 +55,7 @@ class LmdbSource(Source[KeyRange]):
         data_file = roots.resolve(path / "data.mdb") if path.is_dir() else path
         if not data_file.is_file():
             return None
-        with data_file.open("rb") as file:
+        with roots.open(data_file) as file:
             has_magic = header_bytes(file.read(32)) is not None
         # Without the magic, a data.mdb is a damaged LMDB and deserves that error.
         is_lmdb = has_magic or data_file.name == "data.mdb"
@@ -86,7 +86,24 @@ class LmdbSource(Source[KeyRange]):
 
     def read(self, shard: KeyRange) -> Generator[Chunk]:
         start, stop = map(bytes.fromhex, shard)
-        with self.opened() as database, database.begin(buffers=True) as transaction:
+        with self.pages() as pages, _mapped(pages) as database:
+            if database:
+                yield from self._read_mapped(database, start, stop, pages.order)
+            else:
+                yield from self._read_pages(pages, start, stop)
+
+    def _read_pages(self, pages: LmdbPages, start: bytes, stop: bytes) -> Iterator[Chunk]:
+        places, count = pages.places(start, stop), 1
+        while some := list(islice(places, count)):
+            self._refuse_subdatabases([place.key for place in some if place.is_subdatabase])
+            sizes = {place.size for place in some}
+            yield Chunk(list(map(pages.value, some)), sizes, [place.key for place in some].copy)
+            count = _chunk_records(max(sizes) + 1)
+
+    def _read_mapped(
+        self, database: lmdb.Environment, start: bytes, stop: bytes, order: Callable[[bytes], bytes]
+    ) -> Iterator[Chunk]:
+        with database.begin(buffers=True) as transaction:
             cursor = transaction.cursor()
             more = cursor.set_range(start) if start else cursor.first()
             count = 1
@@ -95,8 +112,9 @@ class LmdbSource(Source[KeyRange]):
                 values = list(islice(cursor.iternext(keys=False), count))
                 # Past the end, `next` would start again from the first record.
                 more = bool(cursor.key()) and cursor.next()
-                if stop and (not more or bytes(cursor.key()) >= stop):
-                    del values[bisect_left(self._keys(transaction, first_key, len(values)), stop) :]
+                if stop and (not more or order(bytes(cursor.key())) >= order(stop)):
+                    keys = self._keys(transaction, first_key, len(values))
+                    del values[bisect_left(keys, order(stop), key=order) :]
                     more = False
                 if not values:
                     return
@@ -105,7 +123,7 @@ class LmdbSource(Source[KeyRange]):
                     values, sizes, partial(self._keys, transaction, first_key, len(values))
                 )
                 if _SUBDATABASE_BYTES in sizes:
-                    self._refuse_subdatabases(database, chunk)
+                    self._refuse_subdatabases(_subdatabases(database, chunk))
                 yield chunk
                 count = _chunk_records(max(sizes) + 1)
 
@@ -120,33 +138,16 @@ class LmdbSource(Source[KeyRange]):
                 raise PageError("its keys are out of order")
             return keys
 
-    def _refuse_subdatabases(self, database: lmdb.Environment, chunk: Chunk) -> None:
-        # A sub-database shows as a record that starts with a zero, which no protobuf does.
-        names = [
-            f'"{printable(key)}"'
-            for key, value in zip(chunk.keys(), chunk.values, strict=True)
-            if len(value) == _SUBDATABASE_BYTES and not value[0] and _is_database(database, key)
-        ]
-        if names:
+    def _refuse_subdatabases(self, keys: list[bytes]) -> None:
+        if names := [f'"{printable(key)}"' for key in keys]:
             raise UnknownFormatError(
                 f"{self.name}: it holds named sub-databases ({', '.join(names)}), which Caffe "
                 "does not use.\nCopy the one with the images into a database of its own."
             )
 
     @contextmanager
-    def opened(self) -> Iterator[lmdb.Environment]:
-        # Without a lock nothing is written. The fingerprint catches a concurrent commit.
-        with (
-            self._naming_damage(),
-            lmdb.open(
-                bytes(self.data_file), subdir=False, readonly=True, lock=False, max_dbs=1
-            ) as database,
-        ):
-            yield database
-
-    @contextmanager
     def pages(self) -> Iterator[LmdbPages]:
-        with reading(self.name), self.data_file.open("rb") as file, self._naming_damage():
+        with reading(self.name), self.roots.open_raw(self.data_file) as file, self._naming_damage():
             yield LmdbPages(file.fileno())
 
     @contextmanager
@@ -154,7 +155,7 @@ class LmdbSource(Source[KeyRange]):
         try:
             yield
         except (lmdb.Error, PageError) as error:
-            if type(error) in (lmdb.Error, lmdb.MemoryError):  # the system's, or a second open
+            if type(error) in (lmdb.Error, lmdb.MemoryError):  # the system's refusal
                 raise UnreadableSourceError(f"{self.name}: cannot open this: {error}") from error
             raise DamagedDatabaseError.of(self.name, error) from error
 
@@ -170,9 +171,27 @@ class LmdbSnapshot(Snapshot[KeyRange]):
             return _ranges(pages.cut_keys(parts))
 
     def split_stably(self, parts: int) -> list[KeyRange]:
-        with self.source.opened() as database, database.begin() as transaction:
-            cuts = stable_cuts(transaction.cursor().iternext(values=False), parts)
-        return _ranges(sorted({key for _, key in cuts if key}))
+        with self.source.pages() as pages, _mapped(pages) as database:
+            if database:
+                with database.begin() as transaction:
+                    cuts = stable_cuts(transaction.cursor().iternext(values=False), parts)
+            else:
+                cuts = stable_cuts((place.key for place in pages.places()), parts)
+            return _ranges(sorted({key for _, key in cuts if key}, key=pages.order))
+
+
+def _mapped(pages: LmdbPages) -> AbstractContextManager[lmdb.Environment | None]:
+    """The file as the lmdb package opens it, or None where we must read its pages ourselves."""
+    if pages.has_duplicates:  # a chunk's first key would not lead back to its first record
+        return nullcontext()
+    try:
+        # Without a lock nothing is written. The fingerprint catches a concurrent commit.
+        name = path_of(pages.descriptor)
+        return lmdb.open(name, subdir=False, readonly=True, lock=False, max_dbs=1)
+    except lmdb.Error as error:
+        if "already open" in str(error):  # the package opens a file only once in a process
+            return nullcontext()
+        raise
 
 
 def _chunk_records(record_bytes: int) -> int:
@@ -182,6 +201,15 @@ def _chunk_records(record_bytes: int) -> int:
 
 def _ranges(cuts: Iterable[bytes]) -> list[KeyRange]:
     return [KeyRange(*pair) for pair in pairwise(["", *(key.hex() for key in cuts), ""])]
+
+
+def _subdatabases(database: lmdb.Environment, chunk: Chunk) -> list[bytes]:
+    # A sub-database shows as a record that starts with a zero, which no protobuf does.
+    return [
+        key
+        for key, value in zip(chunk.keys(), chunk.values, strict=True)
+        if len(value) == _SUBDATABASE_BYTES and not value[0] and _is_database(database, key)
+    ]
 
 
 def _is_database(database: lmdb.Environment, key: bytes) -> bool:

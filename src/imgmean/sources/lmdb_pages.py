@@ -2,6 +2,7 @@
 
 The lmdb package maps the file, so it crashes or reads zeros where one is cut short, and it can
 find the middle key only by walking there. Plain reads of the tree's top answer both at once.
+They also find the records of a file that the package cannot read for us.
 Offsets are those of mdb.c on a 64-bit little-endian machine.
 """
 
@@ -14,9 +15,12 @@ _MAGIC = struct.pack("<I", 0xBEEFC0DE)
 # The magic follows the page header, whose size tells the versions apart.
 _HEADER_BYTES = {"0.9": 16, "1.0": 24}
 _META = struct.Struct("<24x IHH24xQQ IHH24xQQ QQ")
+_MAX_DEPTH = 32
 _NODE = struct.Struct("<IHH")
-_BRANCH, _LEAF = 1, 2
-_OVERFLOWS = 1
+_TREE = struct.Struct("<IHH24xQQ")
+_BRANCH, _LEAF, _PACKED = 1, 2, 0x20  # a page's flags
+_OVERFLOWS, _IS_TREE, _HAS_DUPLICATES = 1, 2, 4  # a node's flags
+_REVERSE_KEYS, _DUPLICATE_KEYS, _INTEGER_KEYS = 2, 4, 8  # a tree's flags
 
 
 class PageError(Exception):
@@ -35,11 +39,21 @@ class _Node(NamedTuple):
     key: bytes
     size: int  # of the value; in a branch, the low bits of the child's page number
     flags: int  # in a branch, its high bits
-    value_at: int  # in the file
+    key_at: int  # in the file
+    value_at: int
 
     @property
     def child(self) -> int:
         return self.size | self.flags << 32
+
+
+class Place(NamedTuple):
+    """Where a record's value lies in the file."""
+
+    key: bytes
+    offset: int
+    size: int
+    is_subdatabase: bool = False
 
 
 def header_bytes(start_of_file: bytes) -> int | None:
@@ -52,7 +66,7 @@ class LmdbPages:
     """The newest commit in an open file."""
 
     def __init__(self, descriptor: int) -> None:
-        self._descriptor = descriptor
+        self.descriptor = descriptor
         self.stat = os.fstat(descriptor)
         self.used_bytes = 0
         self._header = header_bytes(self._read(0, 32)) or 0
@@ -63,8 +77,9 @@ class LmdbPages:
         self._free, self._main = _Tree(*meta[:5]), _Tree(*meta[5:10])
         self._last_page, self.transaction = meta[10:]
         self.records = self._main.entries
+        self.has_duplicates = bool(self._main.flags & _DUPLICATE_KEYS)
         self.used_bytes = (self._last_page + 1) * self._page_size
-        if max(self._free.depth, self._main.depth) > 32:
+        if max(self._free.depth, self._main.depth) > _MAX_DEPTH:
             raise PageError("its header is garbled")
 
     def check_whole(self) -> None:
@@ -78,24 +93,61 @@ class LmdbPages:
 
     def cut_keys(self, parts: int) -> list[bytes]:
         """Keys that cut the records into at most `parts` runs of about equal length."""
-        if self._main.flags:  # its keys may not sort as bytes do
-            return []
         keys: list[bytes] = []
         for level in self._levels(self._main):
             # The first node of a branch page has no key: its parent's, a level up, stands for it.
-            keys = sorted({*keys, *(node.key for node in level)})
+            keys = sorted({*keys, *(node.key for node in level)}, key=self.order)
             if len(keys) >= 4 * parts:
                 break
-        return sorted({keys[len(keys) * part // parts] for part in range(1, parts) if keys} - {b""})
+        cuts = {keys[len(keys) * part // parts] for part in range(1, parts) if keys}
+        return sorted(cuts - {b""}, key=self.order)
+
+    def order(self, key: bytes) -> bytes:
+        """Sorts as the key does. Integer keys are little-endian and of one size, so reversed."""
+        return key[::-1] if self._main.flags & (_REVERSE_KEYS | _INTEGER_KEYS) else key
+
+    def places(self, start: bytes = b"", stop: bytes = b"") -> Iterator[Place]:
+        """The records from the key `start` up to `stop`. An empty key is the database's end."""
+        for node in self._leaves(self._main.root, self._main.depth, self.order(start)):
+            if stop and self.order(node.key) >= self.order(stop):
+                return
+            if node.flags & _HAS_DUPLICATES:
+                # A key's several values are stored as the keys of a page or a tree of their own.
+                for each in self._duplicates(node):
+                    yield Place(node.key, each.key_at, len(each.key))
+            else:
+                yield Place(node.key, self._value_at(node), node.size, bool(node.flags & _IS_TREE))
+
+    def value(self, place: Place) -> bytes:
+        return self._read(place.offset, place.size)
+
+    def _duplicates(self, node: _Node) -> Iterator[_Node]:
+        if not node.flags & _IS_TREE:
+            return self._nodes_in(self._read(node.value_at, node.size), node.value_at)
+        tree = _Tree(*_TREE.unpack(self._read(node.value_at, _TREE.size)))
+        if tree.depth > _MAX_DEPTH:
+            raise PageError(f"page {node.value_at // self._page_size} is garbled")
+        return self._leaves(tree.root, tree.depth, b"")
+
+    def _leaves(self, page: int, depth: int, low: bytes) -> Iterator[_Node]:
+        """The leaves' nodes below a page, from the first whose key's order is at least `low`."""
+        if depth == 1:
+            yield from (node for node in self._nodes(page, _LEAF) if self.order(node.key) >= low)
+        elif depth:
+            nodes = list(self._nodes(page, _BRANCH))
+            before = sum(self.order(node.key) <= low for node in nodes[1:]) if low else 0
+            for node in nodes[before:]:
+                yield from self._leaves(node.child, depth - 1, low)
+
+    def _value_at(self, node: _Node) -> int:
+        if not node.flags & _OVERFLOWS:
+            return node.value_at
+        page = int.from_bytes(self._read(node.value_at, 8), "little")
+        return page * self._page_size + self._header
 
     def _free_pages(self) -> Iterator[int]:
-        *_, leaves = [], *self._levels(self._free)
-        for node in leaves:
-            start = node.value_at
-            if node.flags & _OVERFLOWS:
-                start = int.from_bytes(self._read(start, 8), "little") * self._page_size
-                start += self._header
-            page_list = memoryview(self._read(start, node.size // 8 * 8)).cast("Q")
+        for node in self._leaves(self._free.root, self._free.depth, b""):
+            page_list = memoryview(self._read(self._value_at(node), node.size // 8 * 8)).cast("Q")
             yield from page_list[1 : 1 + sum(page_list[:1])]  # its first word is its length
 
     def _levels(self, tree: _Tree) -> Iterator[list[_Node]]:
@@ -111,21 +163,28 @@ class LmdbPages:
         if number > self._last_page:
             raise PageError(f"it refers to page {number}, past its last")
         page = self._read(number * self._page_size, self._page_size)
-        flags, lower = struct.unpack_from("<HH", page, self._header - 6)
-        if int.from_bytes(page[:8], "little") != number or not flags & kind:
+        if int.from_bytes(page[:8], "little") != number or not page[self._header - 6] & kind:
             raise PageError(f"page {number} is overwritten")
+        return self._nodes_in(page, number * self._page_size)
+
+    def _nodes_in(self, page: bytes, page_at: int) -> Iterator[_Node]:
         base = self._header if self._header == _HEADER_BYTES["1.0"] else 0
         try:
+            width, page_flags, lower = struct.unpack_from("<HHH", page, self._header - 8)
             count = (base + lower - self._header) // 2
+            if page_flags & _PACKED:  # keys of one width, side by side
+                for key_at in (self._header + index * width for index in range(count)):
+                    yield _Node(page[key_at : key_at + width], 0, 0, page_at + key_at, 0)
+                return
             for offset in struct.unpack_from(f"<{count}H", page, self._header):
                 size, flags, key_size = _NODE.unpack_from(page, base + offset)
                 key_at = base + offset + _NODE.size
                 # LMDB 1.0 aligns a value to two bytes.
                 value_at = key_at + key_size + (key_size & 1 if base else 0)
                 key = page[key_at : key_at + key_size]
-                yield _Node(key, size, flags, number * self._page_size + value_at)
+                yield _Node(key, size, flags, page_at + key_at, page_at + value_at)
         except struct.error as error:
-            raise PageError(f"page {number} is garbled") from error
+            raise PageError(f"page {page_at // self._page_size} is garbled") from error
 
     def _meta(self, offset: int) -> tuple[int, ...]:
         meta = self._read(offset + self._header, _META.size)
@@ -136,7 +195,7 @@ class LmdbPages:
     def _read(self, offset: int, size: int) -> bytes:
         if offset + size > self.stat.st_size:
             raise self._truncated()
-        return os.pread(self._descriptor, size, offset).ljust(size, b"\0")
+        return os.pread(self.descriptor, size, offset).ljust(size, b"\0")
 
     def _truncated(self) -> PageError:
         expected = f" of {self.used_bytes:,}" if self.used_bytes else ""
