@@ -1,11 +1,16 @@
 import os
+import shutil
+import subprocess
+import sys
+import tempfile
 import time
 
 import pytest
 
 import imgmean
 from imgmean import errors
-from imgmean.sources.leveldb_view import open_view
+from imgmean.sources import leveldb_fingerprint, leveldb_view
+from imgmean.sources.leveldb_view import open_view, plyvel
 from imgmean.sources.opening import open_source
 from tests.support.databases import keyed, open_leveldb, overwrite, state_of, write_leveldb
 from tests.support.records import noise, raw
@@ -163,3 +168,126 @@ def test_a_log_that_is_being_written_is_not_called_damaged(one_log, monkeypatch)
     os.truncate(log, len(whole) - 9)
     monkeypatch.setattr(time, "sleep", lambda seconds: log.write_bytes(whole))
     assert open_source(one_log).fingerprint() == fingerprint
+
+
+@pytest.mark.parametrize("images", [3, 200])
+def test_a_log_that_is_all_zeros(one_table, images):
+    log = only(
+        write_leveldb(one_table, map(raw, IMAGES[:images]), write_buffer_size=1 << 22), "*.log"
+    )
+    log.write_bytes(bytes(log.stat().st_size))
+    assert_damaged(one_table, r"\.log is overwritten with zeros from byte 0 on")
+
+
+# The sizes at which the regions of PosixMmapFile end: 64 KiB, then doubled up to 1 MiB each.
+@pytest.mark.parametrize(("images", "kib"), [(0, 64), (1, 64), (60, 192), (200, 448), (1700, 3008)])
+def test_zeros_pass_only_as_far_as_an_old_version_preallocates(one_table, images, kib):
+    with open_leveldb(one_table) as database:
+        for _ in range(images):
+            database.put(b"00000000", raw(IMAGES[0]))
+    os.truncate(only(one_table, "*.log"), kib << 10)
+    assert_result(imgmean.compute(one_table, workers=0), IMAGES)
+    os.truncate(only(one_table, "*.log"), (kib + min(2 * kib, 1024)) << 10)
+    assert_damaged(one_table, r"\.log is overwritten with zeros")
+
+
+@pytest.mark.parametrize("compact", [False, True])
+def test_a_repaired_database(tmp_path, compact):
+    path = write_leveldb(tmp_path / "train", map(raw, IMAGES[::-1]), compact=compact)
+    plyvel.repair_db(str(write_leveldb(path, map(raw, IMAGES))))
+    assert_result(imgmean.compute(path, workers=0), IMAGES)
+
+
+def test_a_database_that_this_process_is_writing(one_log):
+    take_lock = "from fcntl import *; lockf(open(input(), 'r+'), LOCK_EX | LOCK_NB)"
+    with open_leveldb(one_log) as database:
+        assert_result(imgmean.compute(one_log, workers=0), IMAGES)
+        database.put(b"more", raw(IMAGES[0]))
+        assert_result(imgmean.compute(one_log, workers=0), [*IMAGES, IMAGES[0]])
+        lock = bytes(one_log / "LOCK")
+        other = subprocess.run([sys.executable, "-c", take_lock], input=lock, capture_output=True)
+        assert b"BlockingIOError" in other.stderr
+
+
+def swap_files(path, other, copy):
+    for file in path.iterdir():
+        if file.name != "LOCK":
+            file.unlink()
+    for file in sorted(other.iterdir()):
+        if file.name != "LOCK":
+            copy(file, path / file.name)
+
+
+@pytest.mark.parametrize("compact", [False, True])
+@pytest.mark.parametrize("copy", [shutil.copyfile, shutil.copy2, os.rename])
+def test_swapped_files_change_the_fingerprint_for_good(tmp_path, compact, copy):
+    settings = {"compact": compact, "write_buffer_size": 1 << 22}
+    path = write_leveldb(tmp_path / "train", map(raw, IMAGES), **settings)
+    before = open_source(path).fingerprint()
+    swap_files(path, write_leveldb(tmp_path / "other", map(raw, IMAGES // 2), **settings), copy)
+    assert open_source(path).fingerprint() != before
+    write_leveldb(path, [], compact=True)
+    assert open_source(path).fingerprint() != before
+
+
+@pytest.mark.parametrize(("compact", "pattern"), [(False, "*.log"), (True, "*.ldb")])
+def test_one_copied_file_with_one_other_record_changes_the_fingerprint(tmp_path, compact, pattern):
+    values = [bytes(1 << 20)] * 3
+    path = write_leveldb(tmp_path / "train", values, compact, write_buffer_size=1 << 24)
+    seen = {open_source(path).fingerprint()}
+    for byte in (b"a", b"b"):
+        values[1] = byte * (1 << 20)
+        other = write_leveldb(tmp_path / byte.decode(), values, compact, write_buffer_size=1 << 24)
+        os.utime(only(other, pattern), (1e9 + byte[0],) * 2)
+        shutil.copy2(only(other, pattern), path)
+        seen.add(open_source(path).fingerprint())
+    assert len(seen) == 3
+
+
+def test_readers_that_open_and_compact_leave_the_fingerprint(tmp_path, monkeypatch):
+    monkeypatch.setattr(leveldb_fingerprint, "_SAMPLE_TABLES", 1)
+    values = {b"%d" % (n * 7919 % 3000): b"%d" % n * 200 for n in range(3000)}
+    path = write_leveldb(tmp_path / "train", values, compression=None)
+    with open_leveldb(path) as database:
+        database.delete(b"0"), database.delete(b"999"), database.put(b"1", b"new")
+    before = open_source(path).fingerprint()
+    for stop in (b"1", b"2", b"a"):
+        with open_leveldb(path) as database:
+            assert open_source(path).fingerprint() == before
+            database.compact_range(start=b"0", stop=stop)
+            assert open_source(path).fingerprint() == before
+
+
+def test_a_poll_of_unchanged_files_reads_no_record(one_log, monkeypatch):
+    before = open_source(one_log).fingerprint()
+    monkeypatch.setattr(leveldb_fingerprint, "read_writes", None)
+    assert open_source(one_log).fingerprint() == before
+
+
+def test_a_large_log_is_not_parsed_and_its_first_reader_alone_is_seen(one_log, monkeypatch):
+    monkeypatch.setattr(leveldb_fingerprint, "_MAX_LOG_BYTES", 1000)
+    monkeypatch.setattr(leveldb_fingerprint, "read_writes", None)
+    open_source(one_log).fingerprint()
+    seen = {open_source(write_leveldb(one_log, [], compact)).fingerprint() for compact in (0, 1, 0)}
+    assert len(seen) == 1
+
+
+def test_a_fingerprint_needs_no_temporary_folder(one_table, tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "missing"))
+    assert open_source(one_table).fingerprint() == open_source(one_table).fingerprint()
+
+
+def test_deletions_survive_a_compaction_of_the_replayed_logs(tmp_path, monkeypatch):
+    def open_and_compact(folder, **options):
+        database = open_plainly(folder, **options)
+        database.compact_range(start=b"\0", stop=b"\xff")
+        return database
+
+    path = write_leveldb(tmp_path / "train", map(raw, IMAGES), compact=True)
+    with open_leveldb(path) as database:
+        database.delete(b"00000000")
+    source, open_plainly = open_source(path), leveldb_view._open
+    with monkeypatch.context() as patch:
+        patch.setattr(leveldb_view, "_open", open_and_compact)
+        snapshot = source.snapshot(tmp_path)
+    assert snapshot.count() == len(IMAGES) - 1

@@ -16,6 +16,10 @@ _BLOCK_BYTES = 32768
 _HEADER = struct.Struct("<IHB")  # checksum, length, kind
 _WHOLE, _FIRST, _MIDDLE, _LAST = 1, 2, 3, 4
 _BATCH = struct.Struct("<QI")  # first sequence number, count
+_DELETE, _PUT = 0, 1
+# Old versions write through a mapping, and lengthen the file by one region when the last is full.
+# Each region is twice the size of the one before, up to a limit (PosixMmapFile, in env_posix.cc).
+_FIRST_REGION_BYTES, _MAX_REGION_BYTES = 64 << 10, 1 << 20
 
 # The fields of a MANIFEST record (db/version_edit.cc).
 _COMPARATOR, _LOG, _NEXT_FILE, _SEQUENCE, _COMPACT_POINTER, _REMOVED, _ADDED = range(1, 8)
@@ -46,21 +50,29 @@ class Table(NamedTuple):
 @dataclass
 class Manifest:
     comparator: bytes = BYTEWISE
-    log: int = 0  # this log and all later ones hold writes that are in no table yet
+    log: int | None = None  # this log and all later ones hold writes that are in no table yet
     sequence: int = 0
     tables: dict[tuple[int, int], Table] = field(default_factory=dict)
 
 
 def read_manifest(file: BinaryIO) -> Manifest:
-    manifest, record = Manifest(), b""
-    for kind, checksum, size in _fragments(file):
-        fragment = file.read(size)
-        if checksum != _checksum(kind, fragment):
-            raise FileFormatError("fails its checksum")
-        record = fragment if kind in (_WHOLE, _FIRST) else record + fragment
-        if kind in (_WHOLE, _LAST):
-            _apply(io.BytesIO(record), manifest)
+    manifest = Manifest()
+    for record in _records(file, "fails its checksum"):
+        _apply(record, manifest)
     return manifest
+
+
+def read_writes(log: BinaryIO) -> dict[bytes, bytes | None]:
+    """The last value that a log gives each key, or None where it deletes the key."""
+    writes: dict[bytes, bytes | None] = {}
+    for batch in _records(log, "has a checksum mismatch"):
+        batch.seek(_BATCH.size)
+        while kind := batch.read(1):
+            if kind[0] not in (_DELETE, _PUT):
+                raise FileFormatError("is garbled")
+            key = _string(batch)
+            writes[key] = _string(batch) if kind[0] == _PUT else None
+    return writes
 
 
 def manifest_bytes(tables: Iterable[Table], sequence: int, next_file: int) -> bytes:
@@ -90,6 +102,17 @@ def log_of_one_key(key: bytes, sequence: int) -> bytes:
     return _log_bytes(_BATCH.pack(sequence, 1) + put)
 
 
+def _records(file: BinaryIO, mismatch: str) -> Iterator[BinaryIO]:
+    fragments: list[bytes] = []
+    for kind, checksum, size in _fragments(file):
+        fragments.append(file.read(size))
+        if checksum != _checksum(kind, fragments[-1]):
+            raise FileFormatError(mismatch)
+        if kind in (_WHOLE, _LAST):
+            yield io.BytesIO(b"".join(fragments))
+            fragments.clear()
+
+
 def _fragments(file: BinaryIO) -> Iterator[tuple[int, int, int]]:
     """Kind, checksum and size of each fragment, with the file placed at its contents.
 
@@ -112,11 +135,24 @@ def _fragments(file: BinaryIO) -> Iterator[tuple[int, int, int]]:
                 inside_record, room = kind in (_FIRST, _MIDDLE), size
             elif not _only_zeros_follow(file):
                 raise FileFormatError(f"is overwritten at byte {offset:,}")
+            elif not _may_be_preallocated(offset, end):
+                raise FileFormatError(f"is overwritten with zeros from byte {offset:,} on")
             else:
-                break  # old versions leave their preallocated zeros behind
+                break
         offset += _HEADER.size + room
     if inside_record:
         raise FileFormatError("is truncated")
+
+
+def _may_be_preallocated(start: int, end: int) -> bool:
+    """Whether an old version may have left the zeros from `start` to the file's `end` unused."""
+    if not start:
+        return end == _FIRST_REGION_BYTES
+    region = region_end = _FIRST_REGION_BYTES
+    while region_end <= start and region < _MAX_REGION_BYTES:
+        region *= 2
+        region_end += region
+    return end - start <= region
 
 
 def _only_zeros_follow(file: BinaryIO) -> bool:
@@ -157,7 +193,7 @@ def _varint(stream: BinaryIO) -> int:
 
 
 def _string(stream: BinaryIO) -> bytes:
-    return stream.read(_varint(stream))
+    return stream.read(min(_varint(stream), 1 << 32))
 
 
 def _encode(value: object) -> bytes:

@@ -26,21 +26,34 @@ else:
 LevelDbError: type[Exception] = plyvel.Error
 TableFiles = Mapping[Table, Path]
 
+_LAST_LEVEL = 6
+
 
 def replay_logs(
     folder: Path, tables: TableFiles, logs: Sequence[Path], sequence: int
 ) -> dict[Table, Path]:
-    """Turns the logs into tables in `folder`, once for all readers. Returns all the tables."""
-    # The old tables join in, or a compaction before the close would drop the logs' deletions.
-    first_log = max((table.number for table in tables), default=0) + 1
-    _write_view(folder, tables, sequence, first_log + len(logs))
+    """Turns the logs into tables in `folder`, once for all readers. It reads none of `tables`."""
+    first_log = max((table.number for table in tables), default=0) + 2
+    # A compaction before the close would drop the logs' deletions if it knew of no older table
+    # with their keys. One empty file at the last level claims the keys of all the old tables.
+    stand_in = {}
+    if tables:
+        smallest = min(tables, key=lambda table: table.first_key).smallest
+        largest = max(tables, key=lambda table: table.last_key).largest
+        stand_in[Table(_LAST_LEVEL, first_log - 1, 0, smallest, largest)] = folder / "empty"
+        (folder / "empty").touch()
+    _write_view(folder, stand_in, sequence, first_log + len(logs))
     for number, log in enumerate(logs, first_log):
         (folder / f"{number:06}.log").symlink_to(log)
     _open(folder, write_buffer_size=64 << 20).close()
     with (folder / (folder / "CURRENT").read_text().strip()).open("rb") as file:
         live = read_manifest(file).tables.values()
-    old = {table.number: file for table, file in tables.items()}
-    return {table: old.get(table.number, folder / f"{table.number:06}.ldb") for table in live}
+    # The new tables overlap the old ones, which only level 0 allows.
+    return {
+        table._replace(level=0): folder / f"{table.number:06}.ldb"
+        for table in live
+        if table not in stand_in
+    }
 
 
 @contextmanager
