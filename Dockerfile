@@ -7,18 +7,18 @@ ENV UV_PROJECT_ENVIRONMENT=/opt/imgmean UV_COMPILE_BYTECODE=1 UV_NO_CACHE=1 UV_P
 WORKDIR /src
 # The dependencies come first, so that a change to the code does not download them again.
 COPY pyproject.toml uv.lock ./
-RUN uv sync --locked --no-dev --no-install-project
+RUN uv sync --locked --no-dev --extra formats --no-install-project
 
 FROM build AS build-cuda
 # cuda12 for drivers before 580. Its wheels bring the CUDA libraries, and the host the driver.
 ARG EXTRA=cuda13
-RUN uv sync --locked --no-dev --no-install-project --extra "$EXTRA"
+RUN uv sync --locked --no-dev --extra formats --no-install-project --extra "$EXTRA"
 COPY . .
-RUN uv sync --locked --no-dev --no-editable --extra "$EXTRA"
+RUN uv sync --locked --no-dev --extra formats --no-editable --extra "$EXTRA"
 
 FROM build AS build-cpu
 COPY . .
-RUN uv sync --locked --no-dev --no-editable
+RUN uv sync --locked --no-dev --extra formats --no-editable
 
 FROM python:3.12-slim-bookworm AS runtime
 # Debian keeps only the latest tini, so its version is not pinned. The base has no bytecode for the

@@ -35,7 +35,7 @@ gpu: setup
 	$(BIN)/python -m benchmarks --gpu $(ARGS)
 
 setup: $(UV)
-	$(UV) sync --locked --inexact --compile-bytecode --python $(PYTHON) $(if $(EXTRA),--extra $(EXTRA))
+	$(UV) sync --locked --inexact --compile-bytecode --python $(PYTHON) --extra formats $(if $(EXTRA),--extra $(EXTRA))
 	@$(BIN)/python -m compileall -q src app workers
 
 $(UV):
