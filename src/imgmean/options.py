@@ -15,6 +15,7 @@ MAX_IMAGE_VALUES = 2**28
 
 Color = Literal["native", "color", "gray"]
 Axes = Literal["chw", "hwc"]
+Blank = Literal["keep", "skip"]
 
 
 def _option(default: object, description: str) -> Any:
@@ -43,6 +44,9 @@ class Options:
     on_error: Literal["fail", "skip"] = _option("fail", "what to do about a bad record")
     root_folder: str | None = _option(None, "what goes before the paths in a list")
     key: str | None = _option(None, "the array in an HDF5 or .npz file (default: data)")
+    blank: Blank | None = _option(
+        None, "what to do about an array file that ends in blank images (default: ask)"
+    )
     phase: Literal["train", "test"] = _option("train", "which data layer of a net, by its phase")
     layer: str | None = _option(None, "which data layer of a net, by its name")
     overwrite: bool = _option(False, "replace an output even if it is not a mean file or a report")

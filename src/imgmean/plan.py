@@ -39,6 +39,7 @@ class Plan:
     is_raw: bool = False  # as far as its first image tells
     sources: list[str] = field(default_factory=list)  # the first paths, if there are several
     source_count: int = 1
+    notes: list[str] = field(default_factory=list)  # for the report
     id: str = field(default_factory=lambda: os.urandom(4).hex())
 
     def totals_name(self, index: int) -> str:
@@ -103,6 +104,7 @@ def make_plan(source: Source[Any], options: Options, scratch: Path, cache_bytes:
         is_raw=bool(image and not image.encoded),
         sources=[printable(os.fsencode(name)) for name in snapshot.sources[:_SOURCES_LISTED]],
         source_count=len(snapshot.sources) or 1,
+        notes=list(snapshot.notes),
     )
 
 

@@ -99,7 +99,7 @@ def make_report(totals: Totals, combined: Combined, origin: Origin) -> Report:
         },
         boxes={str(label): count for label, count in by_label(totals.boxes)},
         passed_over=totals.passed_over + plan.passed_over,
-        notes=sorted(totals.notes) + list(_notes(totals, origin)),
+        notes=sorted(totals.notes) + plan.notes + list(_notes(totals, origin)),
         gray_as_color=combined.gray_as_color,
         alpha_dropped=combined.alpha_dropped,
         skipped_records=totals.first_skipped,

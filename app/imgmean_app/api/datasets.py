@@ -26,7 +26,7 @@ from imgmean.errors import (
     WorkerCrashedError,
     printable,
 )
-from imgmean.options import Axes, Color, Options
+from imgmean.options import Axes, Blank, Color, Options
 from imgmean.pool import Pool
 from imgmean.preview import Preview, preview
 from imgmean.roots import Roots
@@ -70,6 +70,7 @@ class PreviewQuery(BaseModel):
     value_max: float | None = Field(None, gt=0, allow_inf_nan=False)
     root_folder: str | None = Field(None, max_length=4096, pattern=_NO_NUL)
     key: str | None = Field(None, max_length=4096, pattern=_NO_NUL)
+    blank: Blank | None = None
     phase: Literal["train", "test"] = "train"
     layer: str | None = Field(None, max_length=4096, pattern=_NO_NUL)
 

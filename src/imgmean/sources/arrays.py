@@ -1,7 +1,7 @@
 """What sources of arrays share: their axes, their plan, and cutting rows into batches."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -27,9 +27,7 @@ class Span(NamedTuple):
     axes: Axes
 
 
-def whole_span(
-    name: str, file: Path, key: str, array: Any, axes: Axes | None, step: int = 1
-) -> Span:
+def whole_span(name: str, file: Path, key: str, array: Any, axes: Axes | None) -> Span:
     """Of anything with a `shape` and a `dtype`. Raises unless that can be images."""
     shape: tuple[int, ...] = array.shape or ()
     dtype = array.dtype
@@ -52,7 +50,7 @@ def whole_span(
         )
     axes = axes_of(f"{name}: each image", shape[1:], axes) if len(shape) == 4 else "chw"
     row_prefix = f"{printable(key)} row " if key else "row "
-    return Span(row_prefix, str(file), key, 0, shape[0], values * dtype.itemsize, step, axes)
+    return Span(row_prefix, str(file), key, 0, shape[0], values * dtype.itemsize, 1, axes)
 
 
 def choose_key(name: str, shapes: Mapping[str, tuple[int, ...]], key: str | None) -> str:
@@ -87,17 +85,19 @@ def batches(span: Span, start: int, rows: Pixels, labels: Pixels | None = None) 
 
 
 class ArraysSnapshot(Snapshot[list[Span]]):
-    def __init__(self, spans: list[Span], base: Path | None = None) -> None:
-        self._spans, self.base = spans, base
-        self.records = sum(span.stop for span in spans)
-        self.stored_bytes = sum(span.stop * span.row_bytes for span in spans)
+    def __init__(
+        self, spans: list[Span], base: Path | None = None, notes: Sequence[str] = ()
+    ) -> None:
+        self._spans, self.base, self.notes = spans, base, notes
+        self.records = sum(span.stop - span.start for span in spans)
+        self.stored_bytes = sum((span.stop - span.start) * span.row_bytes for span in spans)
 
     def split(self, parts: int) -> list[list[Span]]:
         share = -(-self.stored_bytes // parts)
         shards: list[list[Span]] = []
         room = 0
         for span in self._spans:
-            start = 0
+            start = span.start
             while start < span.stop:
                 if room <= 0:
                     shards.append([])

@@ -69,6 +69,7 @@ class Snapshot(ABC, Generic[Shard]):
     passed_over: int = 0  # files that are no images
     sources: Sequence[str] = ()  # the paths, if it is made of several
     base: Path | None = None  # where the relative paths in a list were found
+    notes: Sequence[str] = ()  # for the report
 
     @abstractmethod
     def split(self, parts: int) -> list[Shard]:

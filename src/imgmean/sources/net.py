@@ -96,7 +96,8 @@ def layer_source(
         size = (layer.transform.integer("crop_size"),) * 2
     elif layer.type == "HDF5Data":
         key = options.key or ("data" if "data" in layer.tops else next(iter(layer.tops), None))
-        dataset, size = Hdf5Source(its_name, path, lookup, True, options.axes or "chw", key), (0, 0)
+        axes, size = options.axes or "chw", (0, 0)
+        dataset = Hdf5Source(its_name, path, lookup, True, axes, key, options.blank)
     else:
         dataset, resize = open_database(its_name, path, roots), layer.transform.part("resize_param")
         is_warp = resize.text("resize_mode", "WARP") in ("WARP", "1")

@@ -1,18 +1,20 @@
 """NumPy's .npy and .npz files. Neither is loaded whole, and no pickle in them is loaded."""
 
+import os
 import zipfile
 import zlib
 from collections.abc import Generator, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from tokenize import TokenError
-from typing import IO, Any, NamedTuple
+from typing import IO, Any, Literal, NamedTuple
 
 import numpy as np
 
 from imgmean.errors import DamagedDatabaseError, ImgmeanError, UnknownFormatError
-from imgmean.options import Axes
+from imgmean.options import Axes, Blank
+from imgmean.records.image import Pixels
 from imgmean.roots import Roots
 from imgmean.sources.arrays import (
     ArraysSnapshot,
@@ -23,6 +25,7 @@ from imgmean.sources.arrays import (
     whole_span,
 )
 from imgmean.sources.base import Rows, Source, reading
+from imgmean.sources.blank import blank_at_end, looks_unfinished, note_of_skipping, start_of_run
 from imgmean.sources.files import fingerprint_of
 
 _MAX_COLUMN_ORDER_BYTES = 1 << 30
@@ -38,6 +41,7 @@ class _Header(NamedTuple):
 class NpySource(Source[list[Span]]):
     roots: Roots
     axes: Axes | None
+    blank: Blank | None
     format = "npy"
 
     def size_hint(self) -> int:
@@ -48,17 +52,27 @@ class NpySource(Source[list[Span]]):
         return fingerprint_of("npy", [self.path])
 
     def snapshot(self, scratch: Path) -> ArraysSnapshot:
-        with _naming_damage(self.name), self.path.open("rb") as file:
-            span = whole_span(self.name, self.path, "", _read_header(file), self.axes)
-            if file.tell() + span.stop * span.row_bytes > self.size_hint():
-                raise EOFError("the file is truncated")
-        return ArraysSnapshot([span])
+        array, span = self._mapped()
+        stop = span.stop
+        if self.blank != "keep":
+            stop = start_of_run(lambda start, end: array[start:end], stop, rows_a_batch(span))
+        return _snapshot(self.name, span, stop, self.blank)
 
     def read(self, shard: list[Span]) -> Generator[Rows]:
         [span] = (Span(*each) for each in shard)
-        with _naming_damage(self.name):
-            array = np.load(self.path, mmap_mode="r")
-        yield from batches(span, span.start, array[span.start : span.stop])
+        yield from batches(span, span.start, self._mapped()[0][span.start : span.stop])
+
+    def _mapped(self) -> tuple[Pixels, Span]:
+        """The header is checked at each opening, since the file may have been replaced."""
+        with _naming_damage(self.name), self.roots.open(self.path) as file:
+            header = _read_header(file)
+            span, offset = whole_span(self.name, self.path, "", header, self.axes), file.tell()
+            if offset + span.stop * span.row_bytes > os.fstat(file.fileno()).st_size:
+                raise EOFError("the file is truncated")
+            if not span.stop:
+                return np.empty(header.shape, header.dtype), span
+            order: Literal["F", "C"] = "F" if header.is_column_order else "C"
+            return np.memmap(file, header.dtype, "r", offset, header.shape, order), span
 
 
 @dataclass(frozen=True)
@@ -66,6 +80,7 @@ class NpzSource(Source[list[Span]]):
     roots: Roots
     axes: Axes | None
     key: str | None
+    blank: Blank | None
     format = "npz"
 
     def size_hint(self) -> int:
@@ -75,7 +90,7 @@ class NpzSource(Source[list[Span]]):
         return fingerprint_of("npz", [self.path])
 
     def snapshot(self, scratch: Path) -> ArraysSnapshot:
-        with _naming_damage(self.name), zipfile.ZipFile(self.path) as archive:
+        with self._archive() as archive:
             members = (name for name in archive.namelist() if name.endswith(".npy"))
             headers = {name[:-4]: _read_header(archive.open(name)) for name in members}
         if not headers:
@@ -87,22 +102,59 @@ class NpzSource(Source[list[Span]]):
                 f"{self.name}: the array is in Fortran order, which cannot be streamed from a zip, "
                 "and is over the limit of 1 GiB.\nUnpack it, and name the .npy."
             )
-        return ArraysSnapshot([span._replace(step=span.stop or 1)])
+        stop = span.stop
+        if self.blank == "skip":  # otherwise `read` looks for the run, and the zip is unpacked once
+            stop = 0
+            for start, rows in self._unpacked(span):
+                stop = _end_of_drawn(stop, start, rows)
+        return _snapshot(self.name, span._replace(step=span.stop or 1), stop, self.blank)
 
     def read(self, shard: list[Span]) -> Generator[Rows]:
         [span] = (Span(*each) for each in shard)
+        drawn = 0
+        with closing(self._unpacked(span)) as unpacked:
+            for start, rows in unpacked:
+                if start >= span.stop:
+                    break
+                if self.blank is None:
+                    drawn = _end_of_drawn(drawn, start, rows)
+                    if start + len(rows) == span.stop:
+                        _snapshot(self.name, span, drawn, None)  # raises if it looks unfinished
+                yield from batches(span, start, rows[: span.stop - start])
+
+    def _unpacked(self, span: Span) -> Generator[tuple[int, Pixels]]:
+        """All the array's rows in batches, each with the index of its first."""
+        # The member checks its CRC when its end is read.
+        with self._archive() as archive, archive.open(f"{span.key}.npy") as member:
+            shape, is_column_order, dtype = _read_header(member)
+            step = max(shape[0], 1) if is_column_order else rows_a_batch(span)
+            for start in range(0, shape[0], step):
+                count = min(step, shape[0] - start)
+                rows = np.frombuffer(member.read(count * span.row_bytes), dtype)
+                yield start, rows.reshape(count, *shape[1:], order="F" if is_column_order else "C")
+
+    @contextmanager
+    def _archive(self) -> Iterator[zipfile.ZipFile]:
         with (
             _naming_damage(self.name),
-            zipfile.ZipFile(self.path) as archive,
-            archive.open(f"{span.key}.npy") as member,  # it checks the CRC at the end
+            self.roots.open(self.path) as file,
+            zipfile.ZipFile(file) as archive,
         ):
-            shape, is_column_order, dtype = _read_header(member)
-            step = span.stop if is_column_order else rows_a_batch(span)
-            for start in range(0, span.stop, step):
-                count = min(step, span.stop - start)
-                rows = np.frombuffer(member.read(count * span.row_bytes), dtype)
-                rows = rows.reshape(count, *shape[1:], order="F" if is_column_order else "C")
-                yield from batches(span, start, rows)
+            yield archive
+
+
+def _end_of_drawn(so_far: int, start: int, rows: Pixels) -> int:
+    """The row after the last image that is not blank, once these further rows have been seen."""
+    drawn = len(rows) - blank_at_end(rows)
+    return start + drawn if drawn else so_far
+
+
+def _snapshot(name: str, span: Span, drawn: int, blank: Blank | None) -> ArraysSnapshot:
+    """Of an array whose images are blank from row `drawn` on."""
+    if not looks_unfinished(run := range(drawn, span.stop), span.stop):
+        return ArraysSnapshot([span])
+    note = note_of_skipping(name, run, span.stop, blank)
+    return ArraysSnapshot([span._replace(stop=drawn)], notes=[note])
 
 
 def _read_header(file: IO[bytes]) -> _Header:

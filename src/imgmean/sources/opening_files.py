@@ -15,7 +15,8 @@ from imgmean.records.image_files import is_image_file
 from imgmean.roots import Roots
 from imgmean.sources.base import Source
 from imgmean.sources.folder import FolderSource
-from imgmean.sources.hdf5 import HDF5_ENDINGS, Hdf5Source, is_hdf5
+from imgmean.sources.hdf5 import HDF5_ENDINGS, Hdf5Source
+from imgmean.sources.hdf5_files import is_hdf5
 from imgmean.sources.image_list import ImageListSource, names_an_image, parse_line
 from imgmean.sources.net import layer_source
 from imgmean.sources.numpy_files import NpySource, NpzSource
@@ -24,7 +25,8 @@ from imgmean.sources.windows import IMAGE_HEADER, WindowSource
 
 _SNIFFED_BYTES = 64 * 1024
 _NET_FIELD = re.compile(
-    r"^[ \t]*+(layers?[\s:]*+[{<]|(name|input|net|train_net)\s*+:)", re.MULTILINE
+    r"^[ \t]*+((layers?|(train_|test_)?net_param)[\s:]*+[{<]|(name|input|net|train_net)\s*+:)",
+    re.MULTILINE,
 )
 
 
@@ -36,12 +38,14 @@ def recognise_files(name: str, path: Path, roots: Roots, options: Options) -> So
 
 def _folder(name: str, path: Path, roots: Roots) -> Source[Any] | None:
     # Any pictures beside databases are hardly the dataset that was meant.
-    if databases := {
-        folder.name
-        for folder in os.scandir(path)
-        if folder.is_dir(follow_symlinks=False)
-        and any(os.path.lexists(f"{folder.path}/{marker}") for marker in ("data.mdb", "CURRENT"))
-    }:
+    with roots.listing(path) as entries:
+        databases = {
+            folder.name
+            for folder in entries
+            if folder.is_dir(follow_symlinks=False)
+            and any(os.path.lexists(f"{folder.path}/{each}") for each in ("data.mdb", "CURRENT"))
+        }
+    if databases:
         raise UnknownFormatError(
             f"{name}: this folder is not itself a dataset.\n"
             f"Name one of the databases in it: {', '.join(sorted(databases)[:5])}."
@@ -51,15 +55,16 @@ def _folder(name: str, path: Path, roots: Roots) -> Source[Any] | None:
 
 
 def _file(name: str, path: Path, roots: Roots, options: Options) -> Source[Any] | None:
-    start = _start_of(path, roots)
+    start, has_hdf5 = _sniff(path, roots)
+    if has_hdf5:  # it comes first, since its user block may look like any other format
+        lookup = Lookup.near(path, roots)
+        return Hdf5Source(name, path, lookup, False, options.axes, options.key, options.blank)
     if not start.strip():
         raise EmptyDatasetError(f"{name}: the file is empty.")
     if start.startswith(NPY_MAGIC):
-        return NpySource(name, path, roots, options.axes)
+        return NpySource(name, path, roots, options.axes, options.blank)
     if start.startswith(b"PK\x03\x04"):
-        return NpzSource(name, path, roots, options.axes, options.key)
-    if is_hdf5(start):
-        return Hdf5Source(name, path, Lookup.near(path, roots), False, options.axes, options.key)
+        return NpzSource(name, path, roots, options.axes, options.key, options.blank)
     if is_image_file(start):
         return FolderSource(name, path, roots)
     if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
@@ -78,14 +83,15 @@ def _text(name: str, path: Path, roots: Roots, options: Options, start: str) -> 
         return WindowSource(name, path, lookup)
     listed = parse_line(lines[0])[0] if lines else ""
     first = lookup.find(listed)
-    first_start = _start_of(first, roots) if first and first.is_file() else b""
-    if listed.lower().endswith(HDF5_ENDINGS) or is_hdf5(first_start):
-        return Hdf5Source(name, path, lookup, True, options.axes, options.key)
+    first_start, has_hdf5 = _sniff(first, roots) if first and first.is_file() else (b"", False)
+    if listed.lower().endswith(HDF5_ENDINGS) or has_hdf5:
+        return Hdf5Source(name, path, lookup, True, options.axes, options.key, options.blank)
     if is_image_file(first_start) or any(map(names_an_image, lines[:2])):
         return ImageListSource(name, path, lookup)
     return None
 
 
-def _start_of(path: Path, roots: Roots) -> bytes:
+def _sniff(path: Path, roots: Roots) -> tuple[bytes, bool]:
+    """How the file starts, and whether it is HDF5."""
     with roots.open(path) as file:
-        return file.read(_SNIFFED_BYTES)
+        return file.read(_SNIFFED_BYTES), is_hdf5(file)

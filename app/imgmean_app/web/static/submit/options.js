@@ -39,6 +39,12 @@ const RARE = [
     choice("What fits", { chw: "Channels first (chw)", hwc: "Channels last (hwc)" }),
     "Of an array.",
   ],
+  [
+    "blank",
+    "Blank images",
+    choice("Ask", { skip: "Leave them out", keep: "Sum them" }),
+    "At the end of an array.",
+  ],
   ["phase", "Phase", choice("Train", { test: "Test" }), "Picks a net's data layer."],
   ["layer", "Layer", text("By its phase"), "Picks it by name."],
   ["root_folder", "Root folder", text("Looked for"), "Before the paths in a list."],
