@@ -3,6 +3,8 @@ import pytest
 
 import imgmean
 from imgmean import errors
+from imgmean.checks.net import check_net
+from imgmean.pool import Pool
 from tests.support.databases import write_lmdb
 from tests.support.datasets import annotated, layer, write_list, write_net, write_text
 from tests.support.records import noise, png, raw
@@ -98,3 +100,24 @@ def test_ssds_warp_is_a_resize(mode, shape, tmp_path):
 def test_a_net_that_gives_no_dataset(text, message, tmp_path):
     with pytest.raises(imgmean.ImgmeanError, match=message):
         imgmean.compute(write_net(tmp_path, text))
+
+
+TRAIN_ONLY, TEST_ONLY = "include { phase: TRAIN }", "include { phase: TEST }"
+SOLVERS = {
+    "shared": f"net_param {{ {data('test', TEST_ONLY)} {data('train', TRAIN_ONLY)} }}",
+    "apart": f"test_net_param {{ {data('test')} }} train_net_param: < {data('train')} >",
+    "shared and test": f"net_param {{ {data('train')} }} test_net_param {{ {data('test')} }}",
+    "stages": f"""train_state {{ stage: "a" }} test_state {{ level: 2 }} net_param {{
+        {data("train", 'include { stage: "a" }')}
+        {data("test", 'include { not_stage: "a" min_level: 2 }')} }}""",
+}
+
+
+@pytest.mark.parametrize("kind", SOLVERS)
+def test_a_solver_whose_nets_are_inline(kind, tmp_path):
+    solver = write_text(tmp_path / "solver", ["test_iter: 1 test_interval: 1", SOLVERS[kind]])
+    assert_result(imgmean.compute(solver, workers=0), TRAIN)
+    assert_result(imgmean.compute(solver, workers=0, phase="test"), TEST)
+    check = check_net(str(solver), Pool(0))
+    assert sorted(check.layers) == ['layer "data" (TEST)', 'layer "data" (TRAIN)']
+    assert ["backend is LEVELDB" in each.problem for each in check.findings] == [True, True]

@@ -1,9 +1,10 @@
 """A net's data layers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from imgmean.errors import BadNetError, UndeclaredError, printable
 from imgmean.nets.prototxt import Message
+from imgmean.nets.solver import PHASES, inline_nets, is_active
 from imgmean.options import Options
 
 _SETTINGS = {
@@ -17,7 +18,6 @@ _SETTINGS = {
 # V1 nets spell "ImageData" as IMAGE_DATA.
 _TYPES = {name.upper(): name for name in _SETTINGS}
 _ONCE_AMONG_THE_SETTINGS = ("mean_file", "scale", "crop_size", "mirror")
-_PHASES = {"TRAIN": "train", "0": "train", "TEST": "test", "1": "test"}
 
 
 @dataclass(frozen=True)
@@ -36,32 +36,33 @@ class DataLayer:
         return f'layer "{self.name}"{phase}'
 
 
-def data_layers(net: Message) -> list[DataLayer]:
-    """Only those at the top level count: a fork's layer may hold a whole net."""
-    layers = []
-    for layer in _all_layers(net):
-        if kind := _TYPES.get(layer.text("type").replace("_", "").upper()):
-            settings = layer.part(_SETTINGS[kind])
-            old = {
-                field: settings[field] for field in _ONCE_AMONG_THE_SETTINGS if field in settings
-            }
-            transform = Message(layer.part("transform_param") | old)
-            rules = layer.parts("include")
-            needs_stage = bool(rules) and all("stage" in rule for rule in rules)
-            name, tops = printable(layer.text("name")), layer.texts("top")
-            layers.append(
-                DataLayer(
-                    name,
-                    kind,
-                    tops,
-                    _phases(layer),
-                    needs_stage,
-                    settings,
-                    transform,
-                    "transform_param" in layer,
-                )
-            )
+def data_layers(prototxt: Message) -> list[DataLayer]:
+    """Those of a net, or of the nets that a solver has inline."""
+    # Only layers at the top level count: a fork's layer may hold a whole net.
+    layers = [found for layer in _all_layers(prototxt) if (found := _data_layer(layer))]
+    for net, states in inline_nets(prototxt):
+        for layer in _all_layers(net):
+            phases = {state.phase for state in states if is_active(layer, state)}
+            if phases and (found := _data_layer(layer)):
+                layers.append(replace(found, phases=phases, needs_stage=False))
     return layers
+
+
+def _data_layer(layer: Message) -> DataLayer | None:
+    if not (kind := _TYPES.get(layer.text("type").replace("_", "").upper())):
+        return None
+    settings, rules = layer.part(_SETTINGS[kind]), layer.parts("include")
+    old = {field: settings[field] for field in _ONCE_AMONG_THE_SETTINGS if field in settings}
+    return DataLayer(
+        name=printable(layer.text("name")),
+        type=kind,
+        tops=layer.texts("top"),
+        phases=_phases(layer),
+        needs_stage=bool(rules) and all("stage" in rule for rule in rules),
+        settings=settings,
+        transform=Message(layer.part("transform_param") | old),
+        has_transform="transform_param" in layer,
+    )
 
 
 def choose_layer(name: str, net: Message, options: Options) -> DataLayer:
@@ -98,9 +99,9 @@ def _all_layers(net: Message) -> list[Message]:
 
 def _phases(layer: Message) -> set[str]:
     def phase(rule: Message) -> str | None:
-        return _PHASES.get(rule.text("phase"))
+        return PHASES.get(rule.text("phase"))
 
-    both = set(_PHASES.values())
+    both = set(PHASES.values())
     if included := layer.parts("include"):
         return {each for each in both if any(phase(rule) in (None, each) for rule in included)}
     return both - {phase(rule) for rule in layer.parts("exclude") if len(rule) == 1}
