@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Generator, Iterable, Sequence
 from concurrent.futures import BrokenExecutor
 from contextlib import AbstractContextManager, closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -32,6 +32,8 @@ from imgmean.scratch import scratch_folder
 from imgmean.sources.base import Source, shard_count
 from imgmean.totals import Totals
 from imgmean.totals_file import read_totals
+from imgmean.waiting import MAY_BE_NEW, Waiter
+from imgmean.writers import Sign
 
 TRIES = 3
 _PAUSE_SECONDS = 0.25
@@ -43,6 +45,11 @@ OnProgress = Callable[[int, int | None], None]
 
 class UnfinishedError(Exception):
     """The workspace has left some shards to others."""
+
+
+class _BeingWrittenError(Exception):
+    def __init__(self, sign: Sign) -> None:
+        self.sign = sign
 
 
 class Workspace:
@@ -70,11 +77,13 @@ class Computation:
     outputs: Sequence[Destination] = ()
     on_progress: OnProgress = lambda done, total: None
     cache: Cache | None = None
+    waiter: Waiter = field(default_factory=Waiter)
 
     def __post_init__(self) -> None:
         options = self.source.adjust(self.options)
         self.options = replace(options, color=options.color or "native")
         self._one_size = any(output.needs_mean_image for output in self.outputs)
+        self._has_surveyed = False
         self._done = 0
         self._total: int | None = None
 
@@ -85,7 +94,7 @@ class Computation:
         if self.cache:
             self.cache.prepare(self.source)
         try:
-            plan, totals, fingerprint = self._on_one_state(workspace)
+            plan, totals, fingerprint = self._when_written(workspace)
         except MemoryError as error:
             raise OutOfMemoryError(
                 f"{self.source.name}: memory ran out. Every worker holds several images' worth "
@@ -127,9 +136,45 @@ class Computation:
             scanner, gpu=share if sums else None, decoder=None if plan.is_raw else decoder
         )
 
+    def _when_written(self, workspace: Workspace) -> tuple[Plan, Totals, str]:
+        """Starts afresh for as long as there is a sign of a writer."""
+        has_retried = False
+        while True:
+            try:
+                return self._on_one_state(workspace)
+            except _BeingWrittenError as written:
+                sign = written.sign
+            except MAY_BE_NEW as error:
+                if found := self._explain(error):
+                    sign = found
+                elif self._has_surveyed or has_retried:
+                    raise
+                else:
+                    # With no fingerprint to tell, a writer may have finished since the error.
+                    has_retried = True
+                    continue
+            self.waiter.wait(self.source.name, sign, self._tick)
+
+    def _explain(self, error: ImgmeanError) -> Sign | None:
+        explain = partial(self.waiter.lookout.explain, self.source, str(error))
+        try:
+            return self.pool.call(explain, self._tick)
+        except BrokenExecutor:
+            return None
+
+    def _survey(self) -> str:
+        """The fingerprint, unless the dataset is being written."""
+        survey = partial(self.waiter.lookout.survey, self.source)
+        fingerprint, sign = self.pool.call(survey, self._tick)
+        if sign:
+            raise _BeingWrittenError(sign)
+        self._has_surveyed = True
+        self.waiter.proceed()
+        return fingerprint
+
     def _on_one_state(self, workspace: Workspace) -> tuple[Plan, Totals, str]:
         """Scans until the dataset has held still for it. A write may cause any error or crash."""
-        name, has_changed = self.source.name, False
+        name, has_changed, self._has_surveyed = self.source.name, False, False
         for tries_left in reversed(range(TRIES)):
             fingerprint, self._done, self._total = None, 0, None
             try:
@@ -137,7 +182,7 @@ class Computation:
                 self.pool.start(
                     self.pool.workers if size is None else shard_count(size * DECODE_COST)
                 )
-                fingerprint = self.pool.call(self.source.fingerprint, self._tick)
+                fingerprint = self._survey()
                 with workspace.folder(fingerprint) as folder:
                     plan = workspace.plan(partial(self._plan, folder))
                     totals = self._add_up(plan, folder, workspace)
@@ -157,7 +202,10 @@ class Computation:
                     return plan, totals, fingerprint
             has_changed = True
             time.sleep(_PAUSE_SECONDS * bool(tries_left))
-        raise DatasetChangingError.of(name)
+        # A writer that came during the last try, or left the dataset unreadable, gets its wait.
+        if sign := self._explain(error := DatasetChangingError.of(name)):
+            raise _BeingWrittenError(sign)
+        raise error
 
     def is_still(self, fingerprint: str) -> bool:
         for _ in range(TRIES):

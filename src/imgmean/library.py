@@ -17,6 +17,7 @@ from imgmean.result import Result
 from imgmean.roots import StrPath
 from imgmean.sources.memory import memory_source
 from imgmean.sources.opening import open_source
+from imgmean.waiting import Waiter
 
 _KEEP_WARM_SECONDS = 60
 
@@ -57,9 +58,9 @@ def compute(
     if workers is None and multiprocessing.current_process().daemon:
         workers = 0  # it may have no children
     with _warm_pool(workers) as pool:
-        opened = open_source(source, options=checked)
+        opened = (waiter := Waiter()).open(lambda: open_source(source, options=checked), source)
         return Computation(
-            opened, checked, pool, (), progress, Cache(Path(cache)) if cache else None
+            opened, checked, pool, (), progress, Cache(Path(cache)) if cache else None, waiter
         ).run()
 
 

@@ -1,5 +1,6 @@
 """Our commands and our service, run as their users run them."""
 
+import os
 import re
 import signal
 import subprocess
@@ -26,6 +27,14 @@ def eventually(condition, seconds=30):
         assert time.monotonic() < deadline, "it did not happen in time"
         time.sleep(0.02)
     return value
+
+
+def aged(path, seconds=3600):
+    """The dataset, as if it had last been written so long ago."""
+    then = time.time() - seconds
+    for file in (path, *path.rglob("*")):
+        os.utime(file, (then, then))
+    return path
 
 
 def all_gone(processes):

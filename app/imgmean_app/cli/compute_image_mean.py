@@ -10,6 +10,7 @@ from typing import NoReturn
 from imgmean.errors import ImgmeanError
 from imgmean.options import Options
 from imgmean_app.cli.process import compute_and_save, run_command
+from imgmean_app.cli.progress import library_warnings
 
 _BACKENDS = ("lmdb", "leveldb")
 _LOG_EVERY = 10_000
@@ -41,7 +42,13 @@ def _parse(argv: Sequence[str]) -> Namespace:
     add("old_backend", nargs="?", choices=_BACKENDS, metavar="BACKEND", help=SUPPRESS)
     add("-backend", "--backend", choices=_BACKENDS, help="not needed: the contents tell")
     quiet = os.environ.get("GLOG_minloglevel") or "0"  # noqa: SIM112
-    add("-minloglevel", "--minloglevel", type=int, default=quiet, help="above 0, log only errors")
+    add(
+        "-minloglevel",
+        "--minloglevel",
+        type=int,
+        default=quiet,
+        help="1 logs no progress; 2 only errors",
+    )
     for name in _GLOG_VALUES:
         add(f"-{name}", f"--{name}", help=SUPPRESS)
 
@@ -55,13 +62,11 @@ def _parse(argv: Sequence[str]) -> Namespace:
 def _run(arguments: Namespace) -> None:
     logged = 0
 
-    def log(message: str) -> None:
-        if arguments.minloglevel < 1:
+    def log(message: str, severity: int = 0) -> None:
+        if arguments.minloglevel <= severity:
             line = sys._getframe(1).f_lineno
-            prefix = (
-                f"I{datetime.now():%m%d %H:%M:%S.%f} {os.getpid():5} compute_image_mean.py:{line}]"
-            )
-            print(prefix, message, file=sys.stderr)
+            prefix = f"{'IW'[severity]}{datetime.now():%m%d %H:%M:%S.%f} {os.getpid():5}"
+            print(prefix, f"compute_image_mean.py:{line}]", message, file=sys.stderr)
 
     def log_progress(done: int, total: int | None) -> None:
         nonlocal logged
@@ -72,9 +77,14 @@ def _run(arguments: Namespace) -> None:
     outputs = [] if arguments.output_file in (None, os.devnull) else [arguments.output_file]
     log("Starting iteration")
     try:
-        report = compute_and_save(
-            arguments.input_db, outputs, Options(), on_progress=log_progress, only_binaryproto=True
-        ).report
+        with library_warnings(lambda message: log(message, severity=1)):
+            report = compute_and_save(
+                arguments.input_db,
+                outputs,
+                Options(),
+                on_progress=log_progress,
+                only_binaryproto=True,
+            ).report
     except ImgmeanError as error:
         hint = "\nOptions go to: imgmean compute INPUT_DB OUTPUT_FILE" * (" --" in str(error))
         raise ImgmeanError(f"{error}{hint}") from error

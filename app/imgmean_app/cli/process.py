@@ -65,12 +65,13 @@ def compute_and_save(
     from imgmean.outputs.destination import Destination, save
     from imgmean.pool import Pool
     from imgmean.sources.opening import open_source
+    from imgmean.waiting import Waiter
 
     destinations = [
         Destination(name, options.overwrite, is_binaryproto=only_binaryproto) for name in outputs
     ]
     with Pool(workers, may_fork=True) as pool:
-        opened = open_source(source, options=options)
-        result = Computation(opened, options, pool, destinations, on_progress, cache).run()
+        opened = (waiter := Waiter()).open(lambda: open_source(source, options=options), source)
+        result = Computation(opened, options, pool, destinations, on_progress, cache, waiter).run()
     save(destinations, result.mean, result.report, result.source)
     return result

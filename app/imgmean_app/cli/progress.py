@@ -23,7 +23,28 @@ def progress_bar() -> Iterator[Callable[[int, int | None], None]]:
                 bar = bar or stack.enter_context(labelled_progress_bar())
                 bar(done, total, "", None)
 
-        yield show
+        def note(line: str) -> None:
+            (bar or _show_only_notes)(0, None, "", line)
+
+        with library_warnings(note):
+            yield show
+
+
+@contextmanager
+def library_warnings(show: Callable[[str], None]) -> Iterator[None]:
+    """Passes the library's warnings to `show`, such as that it waits for a writer."""
+    import logging  # only the commands that compute need it
+
+    class Handler(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            show(record.getMessage())
+
+    logger, handler = logging.getLogger("imgmean"), Handler(logging.WARNING)
+    logger.addHandler(handler)
+    try:
+        yield
+    finally:
+        logger.removeHandler(handler)
 
 
 @contextmanager
