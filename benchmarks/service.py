@@ -27,7 +27,7 @@ from imgmean_workers.state import StateFolder
 from imgmean_workers.tables import jobs
 from tests.support.clusters import Cluster
 from tests.support.postgres import Postgres
-from tests.support.programs import Program, Service, eventually
+from tests.support.programs import Program, Service, aged, eventually
 
 _DATASETS = {dataset.name: dataset for dataset in STANDARD}
 _JPEG = replace(_DATASETS["jpeg"], records=50_000)
@@ -75,7 +75,7 @@ def watching(folder: Path, scale: float, rounds: int) -> None:
         _succeed(service, shutil.copytree(tiny, root / "first"))
         idle = _share_of_a_core(service)
         print_row(["an idle service", f"{idle:.1%} of a core"])
-        paths = [shutil.copytree(tiny, root / str(index)) for index in range(200)]
+        paths = [aged(shutil.copytree(tiny, root / str(index))) for index in range(200)]
         for settle in (60, 1):
             made = [
                 service.add_schedule(path, on_change=True, settle_seconds=settle) for path in paths

@@ -12,7 +12,7 @@ import pytest
 
 from tests.support.databases import write_lmdb
 from tests.support.datasets import layer, write_net, write_pictures
-from tests.support.programs import BIN, Service
+from tests.support.programs import BIN, Service, aged
 from tests.support.records import noise, raw
 from tests.support.reference import mean_file
 
@@ -31,7 +31,7 @@ def service(tmp_path_factory):
     """With all that the examples speak of, and its state where a user's is."""
     home, images = tmp_path_factory.mktemp("home"), noise(20, 3, 8, 8)
     for name in ("train_lmdb", "sample_lmdb"):
-        write_lmdb(home / name, map(raw, images))
+        aged(write_lmdb(home / name, map(raw, images)))
     write_pictures(home / "photos", images)
     net = write_net(home, layer("Data", 'source: "train_lmdb" backend: LMDB'))
     net.rename(home / "train_val.prototxt")

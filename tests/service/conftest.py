@@ -3,14 +3,14 @@ import shutil
 import pytest
 
 from tests.support.clusters import Cluster
-from tests.support.programs import Service
+from tests.support.programs import Service, aged
 
 
 @pytest.fixture(scope="package")
 def service(tmp_path_factory, slow_dataset):
     """One service for many tests. Its state lies inside its root, as it does for a root of ~."""
     root = tmp_path_factory.mktemp("root")
-    shutil.copytree(slow_dataset, root / "slow")
+    aged(shutil.copytree(slow_dataset, root / "slow"))
     with Service(root, root / "state", "--workers", "2") as running:
         yield running
 
@@ -35,3 +35,10 @@ def cluster(request, tmp_path):
 def postgres_cluster(postgres, tmp_path):
     with Cluster(tmp_path, postgres.new_database()) as cluster:
         yield cluster
+
+
+@pytest.fixture
+def no_schedule_outlives_its_test(service):
+    yield
+    for schedule in service.get("/v1/schedules").json()["items"]:
+        service.delete(f"/v1/schedules/{schedule['id']}")

@@ -6,23 +6,18 @@ import numpy as np
 import pytest
 
 from tests.support.databases import write_lmdb
-from tests.support.programs import Service, assert_problem, eventually
+from tests.support.programs import Service, aged, assert_problem, eventually
 from tests.support.records import noise, png, raw
 from tests.support.reference import mean_file
+
+pytestmark = pytest.mark.usefixtures("no_schedule_outlives_its_test")
 
 WATCHING = {"on_change": True, "settle_seconds": 0.1}
 
 
 @pytest.fixture
 def source(folder, images):
-    return write_lmdb(folder / "train", map(raw, images))
-
-
-@pytest.fixture(autouse=True)
-def no_schedule_outlives_its_test(service):
-    yield
-    for schedule in service.get("/v1/schedules").json()["items"]:
-        service.delete(f"/v1/schedules/{schedule['id']}")
+    return aged(write_lmdb(folder / "train", map(raw, images)))
 
 
 def latest(service, schedule, name="mean.binaryproto"):
@@ -102,7 +97,7 @@ def test_a_failing_schedule_keeps_its_mean_says_why_and_recovers(service, source
 
 
 def test_one_that_has_never_succeeded_has_no_files(service, folder):
-    schedule = service.add_schedule(write_lmdb(folder / "train", []), cron="@daily")
+    schedule = service.add_schedule(aged(write_lmdb(folder / "train", [])), cron="@daily")
     assert_problem(answer := latest(service, schedule), 409, "no_result")
     assert "is empty" in answer.json()["detail"]
 
@@ -175,6 +170,7 @@ def test_a_bad_schedule_is_refused(service, fields, detail):
 
 
 def test_missed_ticks_give_one_run_after_a_restart(cluster, dataset):
+    aged(dataset)
     cluster.worker()
     start = datetime.now(UTC).second + 4
     three_ticks = ",".join(str(second % 60) for second in range(start, start + 3))
@@ -214,6 +210,7 @@ def test_retention_removes_old_jobs_but_never_a_latest_result(dataset, images, t
     def ids(service):
         return [job["id"] for job in service.get("/v1/jobs").json()["items"]]
 
+    aged(dataset)
     with Service(tmp_path, tmp_path / "state") as service:
         single, schedule = service.submit("train"), service.add_schedule("train", cron="@yearly")
         good = service.post(f"/v1/schedules/{schedule['id']}/run?wait=60").json()

@@ -10,9 +10,10 @@ import psycopg
 import pytest
 import sqlalchemy as sa
 
-from imgmean_workers.database import Database
-from imgmean_workers.errors import StateError
+from imgmean_workers.database import Database, postgres_url
+from imgmean_workers.errors import OutputTakenError, StateError
 from imgmean_workers.migrations import FORMAT_VERSION
+from imgmean_workers.output_owners import check_not_taken
 from imgmean_workers.state import StateFolder
 from tests import states
 from tests.states.save import ROOT, write_datasets
@@ -55,6 +56,9 @@ def test_a_stored_state_opens_whole_and_its_queued_jobs_run(name, images, tmp_pa
     said = json.loads((restore(name, tmp_path, url) / "said.json").read_text())
     with Cluster(tmp_path, url) as cluster:
         api = cluster.api_with_worker("")
+        for schedule in said["schedules"]:
+            if schedule["current_job"]:  # a first run that is still settling
+                api.post(f"/v1/schedules/{schedule['id']}/run")
         for job in said["jobs"]:
             if job["finished_at"]:
                 assert within(api.job(job), job) == job
@@ -68,6 +72,21 @@ def test_a_stored_state_opens_whole_and_its_queued_jobs_run(name, images, tmp_pa
             if schedule["latest_job"]:
                 run = api.post(f"/v1/schedules/{schedule['id']}/run?wait=60").json()
                 assert run["change"]["max_pixel"] == 0
+
+
+@pytest.mark.parametrize("name", ["2-sqlite", "2-postgres"])
+def test_a_schedule_from_before_format_3_owns_its_output(name, tmp_path, request):
+    url = request.getfixturevalue("postgres").new_database() if "postgres" in name else None
+    state = StateFolder(restore(name, tmp_path, url))
+    with closing(psycopg.connect(url) if url else sqlite3.connect(state.database)) as old:
+        old.execute("""UPDATE imgmean_schedules SET request = '{"source": "a", "output": "b"}'""")
+        old.commit()
+    with (
+        closing(Database(state, url and postgres_url(url))) as database,
+        database.transaction() as connection,
+        pytest.raises(OutputTakenError),
+    ):
+        check_not_taken(connection, "./b", bytes(tmp_path))
 
 
 def layout(state):

@@ -1,4 +1,4 @@
-"""Stores a state in today's format: ended and queued jobs, and schedules."""
+"""Stores a state in today's format: ended, queued and waiting jobs, and schedules."""
 
 import json
 import shutil
@@ -12,6 +12,7 @@ from imgmean_workers.migrations import FORMAT_VERSION
 from tests.support.clusters import Cluster
 from tests.support.databases import write_lmdb
 from tests.support.postgres import Postgres, postgres_bin
+from tests.support.programs import aged, eventually
 from tests.support.records import noise, raw
 
 # Where the stored states say that their datasets are.
@@ -19,8 +20,8 @@ ROOT = "/data"
 
 
 def write_datasets(root):
-    write_lmdb(root / "train", map(raw, noise(20, 3, 6, 5)))
-    write_lmdb(root / "bad", [raw(noise(1, 2, 2)), b"no Datum"])
+    aged(write_lmdb(root / "train", map(raw, noise(20, 3, 6, 5))))
+    aged(write_lmdb(root / "bad", [raw(noise(1, 2, 2)), b"no Datum"]))
 
 
 def fill(cluster):
@@ -33,6 +34,10 @@ def fill(cluster):
         )
         api.post(f"/v1/schedules/{schedule['id']}/run?wait=60")
         api.patch(f"/v1/schedules/{schedule['id']}", json={"paused": paused})
+    # Its first run waits for a week, since the dataset is only an hour old.
+    settling = {"source": "train", "output": "settled", "on_change": True, "settle_seconds": 604800}
+    schedule = api.post("/v1/schedules", json=settling).json()
+    eventually(lambda: api.schedule(schedule)["waiting"])
     worker.stop()
     api.post(f"/v1/jobs/{api.submit('train', wait=0)['id']}/cancel")
     api.submit("train", wait=0, output="queued")

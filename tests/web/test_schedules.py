@@ -6,6 +6,7 @@ import numpy as np
 from playwright.sync_api import expect
 
 from tests.support.databases import write_lmdb
+from tests.support.programs import aged
 from tests.support.records import raw
 from tests.support.reference import mean_file
 from tests.web.steps import card, download, expect_status, fact, follow, press
@@ -16,6 +17,7 @@ REDDER = DARK + np.uint8([20, 0, 0]).reshape(3, 1, 1)
 
 def test_a_schedule_follows_its_dataset_fails_is_paused_and_deleted(visit, service, folder):
     source = write_lmdb(folder / "train", [raw(DARK)])
+    aged(source)
     page = visit(service, "#/schedules")
     expect(page.get_by_text("No schedules yet.")).to_be_visible()
     follow(page, "New schedule")

@@ -56,6 +56,10 @@ class JobStore:
         query = query if among is None else query.where(jobs.c.id.in_(among))
         return [row.id for row in self._database.rows(query)]
 
+    def postponed(self) -> set[str]:
+        query = sa.select(jobs.c.id).where(is_unfinished, jobs.c.retry_at.is_not(None))
+        return {row.id for row in self._database.rows(query)}
+
     def backlog(self) -> dict[str, tuple[int, float]]:
         """How many jobs are queued and running, and when the oldest of each was made.
 
@@ -135,6 +139,6 @@ def request_of(row: Any) -> JobRequest:
 
 
 def job_of(row: Any, why_waiting: Callable[[Any], str | None] = lambda row: None) -> Job:
-    waiting = why_waiting(row) if row.status in UNFINISHED else None
+    waiting = (why_waiting(row) or row.waiting) if row.status in UNFINISHED else None
     derived = {"progress": Progress(row.done, row.total), "waiting": waiting}
     return _JOB.validate_python({**row._mapping, **derived})

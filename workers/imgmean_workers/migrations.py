@@ -5,7 +5,8 @@ from collections.abc import Callable
 import sqlalchemy as sa
 
 from imgmean_workers.errors import StateError
-from imgmean_workers.tables import formats, schema
+from imgmean_workers.output_owners import real_output
+from imgmean_workers.tables import formats, schedules, schema
 
 _POSTGRES_LOCK = int.from_bytes(b"imgmean")
 
@@ -33,8 +34,35 @@ def _add_schedules_and_workers(connection: sa.Connection) -> None:
         connection.exec_driver_sql(statement)
 
 
+def _add_waits_and_output_paths(connection: sa.Connection) -> None:
+    columns = (
+        "waiting TEXT",
+        "waiting_since FLOAT",
+        "waited FLOAT",
+        "retry_at FLOAT",
+        "settle_seconds FLOAT",
+    )
+    for column in columns:
+        connection.exec_driver_sql(f"ALTER TABLE imgmean_jobs ADD COLUMN {column}")
+    if not sa.inspect(connection).has_table("imgmean_schedules"):  # it was in format 1
+        return
+    kind, method = ("BLOB", "") if connection.dialect.name == "sqlite" else ("BYTEA", "USING hash")
+    for statement in (
+        f"ALTER TABLE imgmean_schedules ADD COLUMN output_path {kind}",
+        f"CREATE INDEX imgmean_schedules_by_output ON imgmean_schedules {method} (output_path)",
+    ):
+        connection.exec_driver_sql(statement)
+    query = sa.select(schedules.c.id, schedules.c.request, schedules.c.base)
+    for row in connection.execute(query).all():
+        update = schedules.update().where(schedules.c.id == row.id)
+        connection.execute(update.values(output_path=real_output(row.request["output"], row.base)))
+
+
 # The first leads from format 1 to 2.
-_STEPS: list[Callable[[sa.Connection], None]] = [_add_schedules_and_workers]
+_STEPS: list[Callable[[sa.Connection], None]] = [
+    _add_schedules_and_workers,
+    _add_waits_and_output_paths,
+]
 FORMAT_VERSION = len(_STEPS) + 1
 
 

@@ -8,15 +8,16 @@ from typing import Any
 import numpy as np
 
 from imgmean.errors import ImgmeanError
-from imgmean.outputs.destination import Destination, discard_staged, holds, saving
-from imgmean.outputs.formats import encode
-from imgmean.outputs.mean_files import Mean, read_mean
+from imgmean.outputs.destination import Destination, discard_staged, saving
+from imgmean.outputs.mean_files import Mean
 from imgmean.report import Report
 from imgmean.result import Result
-from imgmean_workers.job_store import job_of, request_of
+from imgmean_workers.job_store import request_of
 from imgmean_workers.jobs import Change
 from imgmean_workers.node import Node
+from imgmean_workers.output_owners import check_not_taken
 from imgmean_workers.schedule_store import schedule_row
+from imgmean_workers.stored_results import stored_result
 from imgmean_workers.turn_store import NotWantedError
 
 
@@ -24,6 +25,10 @@ def publish(
     node: Node, job: Any, turn: str, result: Result, outputs: Sequence[Destination]
 ) -> None:
     change, is_new = _compared(node, job.schedule, result) if job.schedule else (None, None)
+    request = request_of(job)
+    if job.schedule:  # a user's file may have taken the output's place during the run
+        asked = (replace(output, overwrite=request.overwrite) for output in outputs)
+        outputs = [for_schedule(node, job.schedule, output) for output in asked]
     if result.mean is not None:
         outputs = [*outputs, Destination(node.state.mean_file(job.id), overwrite=True)]
     # The files appear just before the commit, the user's last. A turn that freezes in between
@@ -34,15 +39,16 @@ def publish(
     ):
         if not node.jobs.end(connection, job.id, result.report, turn, change, is_new):
             raise NotWantedError
+        check_not_taken(connection, request.output, job.base, job.schedule)
 
 
 def for_schedule(node: Node, schedule_id: str, output: Destination) -> Destination:
-    """A schedule may replace what it wrote itself, even with a mean of another shape."""
+    """A schedule may replace what it wrote itself, even an array or a picture with no mark."""
     is_its_own = False
-    if output.ending in (".npy", ".png") and (latest := _latest(node, schedule_id)):
-        with suppress(ImgmeanError, OSError):
-            written = encode(output.ending, latest[1], latest[0])
-            is_its_own = holds(output.roots.resolve(output.name), written)
+    if output.ending in (".npy", ".png") and not output.overwrite:
+        with suppress(ImgmeanError):
+            latest = stored_result(node, schedule_row(node.database, schedule_id).latest_job)
+            is_its_own = bool(latest and latest.is_in(output))
     return replace(output, unless_same=True, overwrite=output.overwrite or is_its_own)
 
 
@@ -67,9 +73,8 @@ def _compared(node: Node, schedule_id: str, result: Result) -> tuple[Change | No
 
 def _latest(node: Node, schedule_id: str) -> tuple[Report, Mean | None] | None:
     with suppress(ImgmeanError):  # there is none, or its file has been lost
-        job = job_of(node.jobs.row(schedule_row(node.database, schedule_id).latest_job or ""))
-        if report := job.result:
-            return report, read_mean(node.state.mean_file(job.id)) if report.shape else None
+        if latest := stored_result(node, schedule_row(node.database, schedule_id).latest_job):
+            return latest.report, latest.mean()
     return None
 
 

@@ -72,6 +72,8 @@ class Roster:
         def why_waiting(job: Any) -> str | None:
             if not able_to(device := "cuda" if request_of(job).needs_gpu else "cpu"):
                 return _NO_GPU if device == "cuda" else _NO_WORKER
+            if job.waiting:
+                return str(job.waiting)
             return _BUSY if job.fingerprint and job.id not in in_hand() else None
 
         return why_waiting

@@ -1,6 +1,5 @@
 """All that can be done with schedules, whatever the interface."""
 
-import os
 import time
 import uuid
 from contextlib import suppress
@@ -13,13 +12,13 @@ from imgmean_workers.errors import (
     JobFinishedError,
     JobNotFoundError,
     NoResultError,
-    OutputTakenError,
     TooManySchedulesError,
 )
 from imgmean_workers.job_store import first_lane
 from imgmean_workers.jobs import Job, JobPage, Status, Trigger, check_request
+from imgmean_workers.output_owners import check_not_taken, real_output
+from imgmean_workers.postponing import skip_settling
 from imgmean_workers.schedule_store import (
-    all_schedules,
     schedule_of,
     schedule_request_of,
     schedule_row,
@@ -44,13 +43,14 @@ class ScheduleService:
                 f"There are {MAX_SCHEDULES:,} schedules, which is the limit.\nDelete some."
             )
         now, base = time.time(), bytes(self._node.roots.base)
-        self._check_output_is_free(request.output, base)
         values = {"id": uuid.uuid4().hex, "request": asdict(request), "base": base}
+        output_path = real_output(request.output, base)
         insert = schedules.insert().values(
-            created_at=now, next_run_at=request.next_tick(now), **values
+            created_at=now, next_run_at=request.next_tick(now), output_path=output_path, **values
         )
         with self._database.transaction() as connection:
             row = connection.execute(insert.returning(schedules)).one()
+            check_not_taken(connection, request.output, base, row.id)
             self._add_run(connection, row, "created")
         self._node.queue.wake(first_lane(request))
         return self.get(row.id)
@@ -65,12 +65,13 @@ class ScheduleService:
     def pause(self, schedule_id: str, paused: bool) -> Schedule:
         """A run that is under way goes on. Ticks that pass meanwhile are not made up."""
         row = schedule_row(self._database, schedule_id)
-        if row.paused and not paused:
-            self._check_output_is_free(row.request["output"], row.base)
+        output = row.request["output"]
         next_run_at = None if paused else schedule_request_of(row).next_tick(time.time())
         with self._database.transaction() as connection:
             is_news = schedules.c.paused != paused
-            update(connection, row.id, is_news, paused=paused, next_run_at=next_run_at)
+            values = {"next_run_at": next_run_at, "output_path": real_output(output, row.base)}
+            if update(connection, row.id, is_news, paused=paused, **values) and not paused:
+                check_not_taken(connection, output, row.base, row.id)
         return self.get(schedule_id)
 
     def delete(self, schedule_id: str) -> None:
@@ -85,6 +86,10 @@ class ScheduleService:
         """Starts a run now, even if it is paused. If one is under way, that is the answer."""
         while True:
             row = schedule_row(self._database, schedule_id)
+            with self._database.transaction() as connection:
+                check_not_taken(connection, row.request["output"], row.base, row.id)
+            if row.current_job:
+                skip_settling(self._node, row.current_job)
             if job_id := row.current_job or self.start(row, "manual"):
                 return self._jobs.get(job_id)
 
@@ -110,26 +115,6 @@ class ScheduleService:
             raise NoResultError(f"The schedule has no result yet.{reason}")
         return self._jobs.file(schedule.latest_job, name)
 
-    def _check_output_is_free(self, output: str | None, base: bytes) -> None:
-        """Two schedules would take turns at it, and each would call itself fresh."""
-
-        def real(name: str, base: bytes) -> str:
-            return os.path.realpath(os.path.join(os.fsdecode(base), name))
-
-        if not output:
-            return
-        wanted = real(output, base)
-        for other in all_schedules(self._database):
-            if (
-                not other.paused
-                and (its := other.request["output"])
-                and real(its, other.base) == wanted
-            ):
-                raise OutputTakenError(
-                    f"{output}: the schedule {other.id}, of {other.request['source']}, writes "
-                    "this.\nPause or delete that one first, or name another output."
-                )
-
     def _add_run(
         self,
         connection: sa.Connection,
@@ -142,6 +127,9 @@ class ScheduleService:
         values |= {"current_job": job_id, "tried": settled, "retry_at": None, "waiting": None}
         if not update(connection, row.id, is_as_read, **values):
             return None
+        request = schedule_request_of(row)
         facts = {"id": job_id, "schedule": row.id, "trigger": trigger, "settled": settled}
-        self._node.jobs.add(connection, schedule_request_of(row).job(), row.base, **facts)
+        # The scheduler has watched the dataset before a later run, but not before the first.
+        settle = request.settle_seconds if trigger == "created" else None
+        self._node.jobs.add(connection, request.job(), row.base, settle_seconds=settle, **facts)
         return job_id

@@ -42,13 +42,13 @@ def record_end(
     connection: sa.Connection, schedule_id: str, job_id: str, outcome: Report | Failure | None
 ) -> None:
     """In the transaction that ends its run. With no outcome, that was cancelled."""
-    now, values = time.time(), dict[str, object](current_job=None)
+    now, values = time.time(), dict[str, object](current_job=None, waiting=None)
     if isinstance(outcome, Report):
         # As `Snapshot.count` has it: all of a database's keys, but no file that is missing.
         records = outcome.count + (outcome.skipped + outcome.passed_over if outcome.layout else 0)
         values |= {"latest_job": job_id, "computed_at": now, "records": records}
         values |= {"fingerprint": outcome.fingerprint, "tried": outcome.fingerprint}
-        values |= {"failures": 0, "error": None, "waiting": None}
+        values |= {"failures": 0, "error": None}
     elif outcome:
         query = sa.select(schedules.c.failures).where(schedules.c.id == schedule_id)
         failures = connection.scalar(query) or 0

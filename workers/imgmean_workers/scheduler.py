@@ -6,15 +6,18 @@ Several services may do so at once: a decision is stored only if its row has not
 import logging
 import math
 import time
+from collections.abc import Callable
 from concurrent.futures import BrokenExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 import sqlalchemy as sa
 
-from imgmean.errors import SourceNotFoundError, UnreadableSourceError
+from imgmean.errors import ImgmeanError, OutputError, SourceNotFoundError, UnreadableSourceError
 from imgmean.pool import Pool
+from imgmean_workers.database import UNAVAILABLE
+from imgmean_workers.mending import OutputCheck, restore_output
 from imgmean_workers.node import Node
 from imgmean_workers.routines import Routine
 from imgmean_workers.schedule_service import ScheduleService
@@ -32,6 +35,8 @@ _CALL_SECONDS = 0.001
 _QUICK_SECONDS = 0.25
 _TIME_LIMITS = {False: 5, True: 3600}
 
+T = TypeVar("T")
+
 log = logging.getLogger(__name__)
 
 
@@ -45,6 +50,7 @@ class _Watched:
     cost: float = 0
     last_seconds: float = 0
     is_slow: bool = False
+    output: OutputCheck = field(default_factory=OutputCheck)
 
 
 class Scheduler:
@@ -110,8 +116,14 @@ class Scheduler:
             watched.is_slow = True
             return
         watched.watch.see(sight, started, time.monotonic())
+        refusal = None
+        try:
+            if self._restores_output(row, watched.request, sight):
+                return  # its row has changed, so the next round looks again
+        except ImgmeanError as error:
+            refusal = {"code": error.code, "message": str(error)}
         decision = watched.watch.decide(row, now)
-        watched.revision = row.revision + self._carry_out(row, watched, decision, now)
+        watched.revision = row.revision + self._carry_out(row, watched, decision, now, refusal)
         # One stall of the storage must not blind it for fifty times as long.
         watched.cost = min(sight.seconds, watched.last_seconds) + _CALL_SECONDS
         watched.decided_at, watched.last_seconds = now, sight.seconds
@@ -122,6 +134,17 @@ class Scheduler:
             interval = min(interval, max(decision.look_in, _REST_WHILE_SETTLING * watched.cost))
         watched.next_look = time.monotonic() + interval
 
+    def _restores_output(self, row: Any, request: ScheduleRequest, sight: Sight) -> bool:
+        """Writes a wrong output again from the stored result, unless a run is about to."""
+        gets_run = not request.cron and sight.state == row.fingerprint and row.retry_at is None
+        if not sight.lacks_output or gets_run or not restore_output(self._node, row):
+            return False
+        log.info("its output is written again", extra={"schedule": row.id})
+        if row.failures and row.error and row.error["code"] == OutputError.code:
+            with self._node.database.transaction() as connection:  # what failed its runs is gone
+                update(connection, row.id, schedules.c.retry_at.is_not(None), retry_at=time.time())
+        return True
+
     def _look(self, row: Any, watched: _Watched, started: float) -> Sight | None:
         """None if it should be left to the slow watcher."""
 
@@ -129,10 +152,17 @@ class Scheduler:
             if self._is_closing or time.monotonic() - started > _TIME_LIMITS[watched.is_slow]:
                 raise TimeoutError
 
+        def call(task: Callable[[], T]) -> T:
+            return self._pools[watched.is_slow].call(task, check_time)
+
         request, roots = watched.request, self._node.roots.starting_at(row.base)
         task = partial(look, request.job(), roots, watched.watch.wants_count)
         try:
-            sight: Sight = self._pools[watched.is_slow].call(task, check_time)
+            sight = call(task)
+            if sight.output and not watched.output.is_right(self._node, row, sight.output, call):
+                sight = sight._replace(lacks_output=True)
+        except UNAVAILABLE:
+            raise
         except Exception as error:
             if isinstance(error, TimeoutError) and (self._is_closing or not watched.is_slow):
                 return None
@@ -144,16 +174,25 @@ class Scheduler:
             )
         return sight
 
-    def _carry_out(self, row: Any, watched: _Watched, decision: Decision, now: float) -> bool:
-        """Whether it changed the row."""
+    def _carry_out(
+        self,
+        row: Any,
+        watched: _Watched,
+        decision: Decision,
+        now: float,
+        refusal: dict[str, str] | None,
+    ) -> bool:
+        """Whether it changed the row. `refusal` says why its output could not be restored."""
         assert watched.watch.sight
         state = watched.watch.sight.state
         values: dict[str, object] = {}
+        if (output := watched.watch.sight.output) and output.path:
+            values["output_path"] = output.path
         if decision.uses_tick:  # however many were missed
             values["next_run_at"] = watched.request.next_tick(now)
         if not (row.error and row.failures):
             lost = {"code": SourceNotFoundError.code, "message": state}
-            values["error"] = lost if decision.is_lost else None
+            values["error"] = lost if decision.is_lost else refusal
         if decision.trigger:
             if job_id := self._service.start(row, decision.trigger, state, **values):
                 facts = {"schedule": row.id, "job": job_id}

@@ -17,6 +17,7 @@ from imgmean_workers.errors import (
 from imgmean_workers.job_store import first_lane, job_of, lock
 from imgmean_workers.jobs import UNFINISHED, Job, JobPage, JobRequest, Status, check_request
 from imgmean_workers.node import Node
+from imgmean_workers.output_owners import check_not_taken
 from imgmean_workers.publishing import discard_files
 from imgmean_workers.turn_store import turns_of
 
@@ -99,6 +100,7 @@ class JobService:
         try:
             with node.database.transaction() as connection:
                 base = bytes(node.roots.base)
+                check_not_taken(connection, request.output, base)
                 row = self._store.add(connection, request, base, idempotency_key=idempotency_key)
         except sa.exc.IntegrityError:
             if idempotency_key and (earlier := self._store.with_key(idempotency_key)):

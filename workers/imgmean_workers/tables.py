@@ -49,6 +49,12 @@ jobs = sa.Table(
     sa.Column("settled", sa.Text),  # the only state of the dataset that it may publish
     sa.Column("change", sa.JSON),
     sa.Column("published", sa.Boolean),
+    # A job that waits for its dataset: why, since when, and when it is queued again.
+    sa.Column("waiting", sa.Text),
+    sa.Column("waiting_since", sa.Float),
+    sa.Column("waited", sa.Float),  # the seconds of its earlier waits
+    sa.Column("retry_at", sa.Float),
+    sa.Column("settle_seconds", sa.Float),  # how old the last write must be, for a first run
     sa.Index("imgmean_jobs_by_status", "status", "number"),
     sa.Index("imgmean_jobs_by_schedule", "schedule", "number"),
     sqlite_autoincrement=True,  # a cursor's number is never given out again
@@ -91,6 +97,9 @@ schedules = sa.Table(
     _counter("failures"),
     sa.Column("error", sa.JSON),
     sa.Column("retry_at", sa.Float),
+    sa.Column("output_path", sa.LargeBinary),  # the real path, as it was last seen
+    # A hash index takes a path of any length. PostgreSQL's B-tree does not.
+    sa.Index("imgmean_schedules_by_output", "output_path", postgresql_using="hash"),
     sqlite_autoincrement=True,
 )
 # For the metrics: they only grow, whichever process did the work and whatever is deleted.

@@ -11,17 +11,20 @@ from collections.abc import Callable
 from concurrent.futures import BrokenExecutor
 from contextlib import closing, suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from imgmean.cache import Cache
 from imgmean.engine import TRIES, Computation, UnfinishedError
 from imgmean.errors import DatasetChangingError, ImgmeanError, ScratchError
 from imgmean.pool import Pool
+from imgmean.waiting import Waiter
 from imgmean_workers.claims import Claims, priority_of
 from imgmean_workers.database import UNAVAILABLE, is_disk_full
 from imgmean_workers.job_store import request_of
 from imgmean_workers.jobs import Failure, open_request
 from imgmean_workers.node import Node
+from imgmean_workers.postponing import JobWaiter, PostponedError
 from imgmean_workers.publishing import for_schedule, publish
 from imgmean_workers.queue import Lane
 from imgmean_workers.turn_store import NotWantedError, TurnRow
@@ -80,9 +83,14 @@ class Turn:
             return None
         if (is_helper or not is_alone) and self._row.leave_unless_last():
             return None
-        return self._finish(job)
+        try:
+            return self._finish(job)
+        except PostponedError as reason:
+            if not job.waiting:
+                self._log.info("it waits for its dataset: %s", reason)
+        return None
 
-    def _open(self, job: Any) -> tuple[Computation, JobWorkspace]:
+    def _open(self, job: Any, waiter: Waiter) -> tuple[Computation, JobWorkspace]:
         node, request, pool = self._node, request_of(job), self._pool
         source, outputs = open_request(request, node.roots.starting_at(job.base))
         if job.schedule:
@@ -90,14 +98,14 @@ class Turn:
         cache = self._cache if request.cache else None
         folder, only_small = node.state.work / job.id, self._lane is Lane.NEW
         return (
-            Computation(source, request.options(), pool, outputs, self._report, cache),
+            Computation(source, request.options(), pool, outputs, self._report, cache, waiter),
             JobWorkspace(folder, source.path, job.settled, pool.workers, only_small),
         )
 
     def _help(self, job: Any) -> bool:
         """Scans shards while there are any to claim. False if it made way for a shorter job."""
         try:
-            computation, workspace = self._open(job)
+            computation, workspace = self._open(job, Waiter())
         except ImgmeanError:
             return True
         plan = workspace.open(job.fingerprint)
@@ -122,7 +130,9 @@ class Turn:
         return claims.close()
 
     def _finish(self, job: Any) -> None:
-        computation, workspace = self._open(job)
+        waiter = JobWaiter(self._node, self._row, job)
+        opener = partial(self._open, job, waiter)
+        computation, workspace = waiter.open(opener, request_of(job).source)
         try:
             result = computation.run(workspace)
         except UnsettledError:

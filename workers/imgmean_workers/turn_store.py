@@ -35,7 +35,8 @@ class TurnRow:
             connection.execute(self.database.insert(turns).values(row).on_conflict_do_nothing())
             is_alone = not self._has_company(connection)
             update = self._updating(
-                status="running",
+                # A look at whether a postponed job may go on does not yet make it a running one.
+                status=sa.case((jobs.c.waiting.is_(None), "running"), else_="queued"),
                 started_at=sa.func.coalesce(jobs.c.started_at, time.time()),
                 starts=jobs.c.starts + int(is_alone),
             )

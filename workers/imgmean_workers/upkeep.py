@@ -9,6 +9,7 @@ from imgmean_workers.database import UNAVAILABLE
 from imgmean_workers.errors import JobNotFoundError
 from imgmean_workers.job_store import first_lane, request_of
 from imgmean_workers.node import Node
+from imgmean_workers.postponing import queue_due
 from imgmean_workers.publishing import discard_files
 from imgmean_workers.queue import Lane, Ticket
 from imgmean_workers.roster import HEARTBEAT_SECONDS
@@ -49,6 +50,7 @@ class Upkeep:
             node.state.remove_work(job_id)
         if not unfinished:
             return
+        queue_due(node)
         turns, tickets = turns_under_way(node.database), node.queue.tickets()
         alive = {row.id for row in node.roster.alive()}
         held = {(ticket.job, ticket.worker) for ticket in tickets}
@@ -73,8 +75,9 @@ class Upkeep:
         has_gpu = node.roster.able_to("cuda")
         anywhere = {ticket.job for ticket in tickets}
         within_reach = {each.job for each in tickets if has_gpu or each.lane != Lane.CUDA}
+        postponed = node.jobs.postponed()
         for job_id in unfinished:
-            if job_id not in within_reach:
+            if job_id not in within_reach and job_id not in postponed:
                 with suppress(JobNotFoundError):
                     lane = first_lane(request_of(node.jobs.row(job_id)))
                     if lane is Lane.NEW or job_id not in anywhere:

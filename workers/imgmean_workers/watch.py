@@ -1,5 +1,6 @@
 """What has been seen of a schedule's dataset, and what the schedule should do about it."""
 
+import os
 import time
 from contextlib import suppress
 from dataclasses import dataclass
@@ -8,6 +9,7 @@ from typing import Any, Literal, NamedTuple
 from imgmean.errors import ImgmeanError, SourceNotFoundError
 from imgmean.roots import Roots
 from imgmean.scratch import scratch_folder
+from imgmean.sources.base import version_of
 from imgmean.sources.opening import open_source
 from imgmean_workers.jobs import JobRequest
 
@@ -15,25 +17,42 @@ from imgmean_workers.jobs import JobRequest
 SHRUNK_PATIENCE = 10
 
 
+class OutputSight(NamedTuple):
+    path: bytes  # the real one
+    version: tuple[int, ...] | None  # None if there is no file
+
+
 class Sight(NamedTuple):
     state: str  # its fingerprint, or why it has none
     problem: str | None = None  # the error's code
     records: int | None = None  # if they were counted
     seconds: float = 0  # that the fingerprint took
-    lacks_output: bool = False
+    output: OutputSight | None = None
+    lacks_output: bool = False  # the file does not hold the latest result
 
 
 def look(request: JobRequest, roots: Roots, count: bool) -> Sight:
     """It opens the dataset, so it runs in a child process. Of an LMDB it reads only the header."""
+    return _look_at_dataset(request, roots, count)._replace(output=_look_at_output(request, roots))
+
+
+def _look_at_output(request: JobRequest, roots: Roots) -> OutputSight | None:
+    if not request.output:
+        return None
+    path = b""
+    with suppress(ImgmeanError, OSError):
+        path = bytes(roots.resolve(request.output))
+        return OutputSight(path, version_of(os.stat(path)))
+    return OutputSight(path, None)
+
+
+def _look_at_dataset(request: JobRequest, roots: Roots, count: bool) -> Sight:
     started = time.perf_counter()
     try:
         source = open_source(request.source, roots, request.options())
         sight = Sight(source.fingerprint(), seconds=time.perf_counter() - started)
     except ImgmeanError as error:
         return Sight(str(error).replace("\0", ""), error.code, 0, time.perf_counter() - started)
-    with suppress(ImgmeanError, OSError):
-        if request.output and not roots.resolve(request.output).exists():
-            sight = sight._replace(lacks_output=True)
     if not count:
         return sight
     try:
@@ -94,8 +113,8 @@ class Watch:
         elif is_retrying and (row.retry_at <= now or (is_untried and row.failures)):
             trigger = "retry"
         if not trigger:
-            what = "The dataset has changed" if has_changed else "The output is missing"
-            is_stale = (has_changed or lacks_output) and not row.error
+            what = "The dataset has changed" if has_changed else "The output is missing or altered"
+            is_stale = (has_changed or self.sight.lacks_output) and not row.error
             stale = f"{what}, and waits for the next run." if is_stale else None
             return Decision(waiting=stale, uses_tick=is_due)
         if has_changed and is_untried and (wait := self._wait(row.records or 0)):
