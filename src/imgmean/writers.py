@@ -125,7 +125,9 @@ class Lookout:
     def _may_have_writer(self, dataset: Path) -> bool:
         """The files that are being written are far fewer than those of a large dataset."""
         return any(
-            each.path.lower().endswith(_DATA_ENDINGS) or each.path == str(dataset)
+            each.path.lower().endswith(_DATA_ENDINGS)
+            or each.path == str(dataset)
+            or _DATABASE_FILE.fullmatch(os.path.basename(each.path))  # beside a large folder
             for each in self._being_written()
         )
 
