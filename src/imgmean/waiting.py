@@ -12,6 +12,7 @@ from imgmean.errors import (
     EmptyDatasetError,
     UnknownFormatError,
     UnreadableSourceError,
+    brief_names,
 )
 from imgmean.roots import ANYWHERE, Roots, StrPath
 from imgmean.writers import Lookout, Sign
@@ -44,7 +45,7 @@ class Waiter:
             except MAY_BE_NEW:
                 if not (sign := self.lookout.explain_paths(paths)):
                     return opener()  # the writer may have finished since the first call
-            self.wait(", ".join(os.fspath(path) for path in paths), sign, lambda: None)
+            self.wait(brief_names([os.fspath(path) for path in paths]), sign, lambda: None)
 
     def wait(self, name: str, sign: Sign, tick: Callable[[], None]) -> None:
         """Returns when it is time to look again. `tick` may raise to give up."""

@@ -48,7 +48,7 @@ class Download:
 
 def _if_here(name: str | list[str], request: Json, base: str = ".") -> Source[Any] | None:
     """The dataset, if this machine sees it too: a download must not become part of it."""
-    names = ("axes", "root_folder", "key", "phase", "layer")
+    names = ("axes", "root_folder", "key", "blank", "phase", "layer")
     options = Options(**{each: request[each] for each in names})
     with suppress(ImgmeanError):
         return open_source(name, Roots(base=Path(base)), options)

@@ -162,6 +162,9 @@ class SeveralSnapshots(Snapshot[list[Part]]):
         snapshots = [snapshot for _, snapshot in members]
         self.records = _total([each.records for each in snapshots])
         self.stored_bytes = sum(each.stored_bytes for each in snapshots)
+        self.notes = [
+            f"{printable(member.name)}: {note}" for member, each in members for note in each.notes
+        ]
         self.passed_over = sum(each.passed_over for each in snapshots)
 
     def count(self) -> int | None:
