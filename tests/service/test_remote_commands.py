@@ -15,7 +15,7 @@ import pytest
 
 from tests.support.databases import state_of, write_lmdb
 from tests.support.datasets import write_pictures
-from tests.support.programs import BIN, Service, Worker, eventually, run
+from tests.support.programs import BIN, Service, Worker, aged, eventually, run
 from tests.support.records import noise, raw
 from tests.support.reference import mean_file
 
@@ -251,7 +251,7 @@ def test_a_schedule_from_add_to_delete(imgmean, service, folder, source, tmp_pat
     shutil.rmtree(folder / "train")
     images = np.zeros((3, 3, 2, 2), np.uint8)
     images[2, 1, 0, 0] = 120
-    write_lmdb(folder / "train", map(raw, images[:2]))
+    aged(write_lmdb(folder / "train", map(raw, images[:2])))
     timing = "--cron", "30 2 29 2 *", "--timezone", "Europe/Paris"
     added = json.loads(
         imgmean("schedule", "add", source, *timing, folder / "mean", "--json").stdout
@@ -279,7 +279,7 @@ def test_a_schedule_from_add_to_delete(imgmean, service, folder, source, tmp_pat
 
 
 def test_a_failing_schedule_says_why_it_has_no_file(imgmean, service, folder):
-    source = write_lmdb(folder / "train", [b"bad", raw(noise(1, 2, 2))])
+    source = aged(write_lmdb(folder / "train", [b"bad", raw(noise(1, 2, 2))]))
     timing = "--on-change", "--settle-seconds", 5
     added = json.loads(imgmean("schedule", "add", source, *timing, "--json").stdout)
     assert (added["request"]["on_change"], added["request"]["settle_seconds"]) == (True, 5)

@@ -44,7 +44,10 @@ class Cluster(ExitStack):
         return self.state.with_suffix(".log").read_text()
 
     def scratch(self):
-        return [*(self.state / "work").iterdir(), *self.root.rglob(".imgmean-*")]
+        """`os.walk` passes over a folder that is removed meanwhile, where `rglob` would raise."""
+        names = (name for _, _, files in os.walk(self.root) for name in files)
+        staged = [name for name in names if name.startswith(".imgmean-")]
+        return [*(self.state / "work").iterdir(), *staged]
 
     def _with(self, faults):
         faulty = {"PYTHONPATH": str(Path(__file__).with_name("faults")), "FAULTS": faults}

@@ -8,6 +8,7 @@ import os
 
 import sqlalchemy as sa
 
+from imgmean.errors import brief_names
 from imgmean_workers.errors import OutputTakenError
 from imgmean_workers.tables import schedules
 
@@ -25,7 +26,8 @@ def check_not_taken(
     query = schedules.select().where(schedules.c.output_path == wanted, ~schedules.c.paused)
     for owner in connection.execute(query).all():
         if owner.id != by_schedule and real_output(owner.request["output"], owner.base) == wanted:
+            source = brief_names(owner.request["source"])
             raise OutputTakenError(
-                f"{output}: the schedule {owner.id}, of {owner.request['source']}, writes "
+                f"{output}: the schedule {owner.id}, of {source}, writes "
                 "this.\nPause or delete that one first, or name another output."
             )

@@ -22,7 +22,7 @@ def schedule_routes(schedules: ScheduleService, awaited: Awaited) -> APIRouter:
     def create_schedule(
         request: Annotated[ScheduleRequest, Body(examples=[_EXAMPLE])], response: Response
     ) -> Schedule:
-        """It needs `cron`, `on_change` or both, and computes once at once."""
+        """It needs `cron`, `on_change` or both, and first runs once the dataset has settled."""
         schedule = schedules.create(request)
         response.headers["Location"] = f"{router.prefix}/{schedule.id}"
         return schedule

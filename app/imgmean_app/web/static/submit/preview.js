@@ -12,6 +12,7 @@ const OPTIONS = [
   "value_max",
   "root_folder",
   "key",
+  "blank",
   "phase",
   "layer",
 ];
