@@ -42,8 +42,8 @@ class Waiter:
         while True:
             try:
                 return opener()
-            except MAY_BE_NEW:
-                if not (sign := self.lookout.explain_paths(paths)):
+            except MAY_BE_NEW as error:
+                if not (sign := self.lookout.explain_paths(paths, str(error))):
                     return opener()  # the writer may have finished since the first call
             self.wait(brief_names([os.fspath(path) for path in paths]), sign, lambda: None)
 

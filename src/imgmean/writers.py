@@ -65,14 +65,15 @@ class Lookout:
     def explain(self, source: Source[Any], error: str) -> Sign | None:
         """Any sign that a source is empty or unreadable only because it is new."""
         try:
-            files = list(source.files())
+            return self.explain_paths([*source.files(), source.path])
         except (ImgmeanError, OSError):
-            # The file that could not be read may be one of those that a list names.
-            files = [each.path for each in self._being_written() if _is_named(each.path, error)]
-        return self.explain_paths([*files, source.path])
+            return self.explain_paths([source.path], error)
 
-    def explain_paths(self, paths: Iterable[StrPath]) -> Sign | None:
+    def explain_paths(self, paths: Iterable[StrPath], error: str = "") -> Sign | None:
         """The same for files and folders that may not yet be recognisable as a dataset."""
+        if error:  # it names the unreadable file, which may be a list's entry or a pattern's match
+            named = (each.path for each in self._being_written() if _is_named(each.path, error))
+            paths = [*paths, *named]
         files = _statuses(file for path in paths for file in _data_files(self.roots.base / path))
         return self._writer_of(files) or self._unsettled(files)
 
@@ -208,4 +209,7 @@ def _data_files(path: Path) -> list[Path]:
 
 def _is_named(path: str, error: str) -> bool:
     name = os.path.basename(path)
-    return name.lower().endswith(_DATA_ENDINGS) and name in error
+    is_data = name.lower().endswith(_DATA_ENDINGS)
+    # A file of the same name in another folder does not count, if the error gives a folder.
+    spellings = re.findall(rf"[^\s\"'(]*{re.escape(name)}", error) if is_data else []
+    return any(path.endswith(os.path.join("/", os.path.normpath(each))) for each in spellings)

@@ -271,3 +271,12 @@ def test_a_command_says_once_that_it_waits(command, line, images, tmp_path):
         writer(f"{put_lmdb(images[5:], 5)}\ndb.close()")
         assert "waiting" not in process.stderr.read()
     assert (process.returncode, (tmp_path / "mean").read_bytes()) == (0, mean_file(images))
+
+
+def test_a_patterns_match_that_is_still_empty_is_waited_for(images, tmp_path, on_warning):
+    write_hdf5(tmp_path / "a.h5", images[:5])
+    data = (path := write_hdf5(tmp_path / "b.h5", images[5:])).read_bytes()
+    path.write_bytes(b"")
+    with holding_open(OPEN_FILE, path) as writer:
+        on_warning(lambda: writer(f"file.write({data!r}); file.close()"))
+        assert_result(imgmean.compute(f"{tmp_path}/*.h5"), images)
