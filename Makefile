@@ -44,4 +44,4 @@ $(UV):
 
 # protoc 3.21 writes code that every later protobuf runtime loads; newer ones pin the runtime.
 proto:
-	protoc -I src --python_out=src --pyi_out=src src/imgmean/records/messages.proto
+	protoc -I src --python_out=src --pyi_out=src src/imgmean/records/layouts/messages.proto

@@ -17,8 +17,8 @@ import cv2
 import lmdb
 import numpy as np
 
-from imgmean.records.messages_pb2 import Datum
-from imgmean.sources.leveldb_view import plyvel
+from imgmean.records.layouts.messages_pb2 import Datum
+from imgmean.sources.leveldb.view import plyvel
 
 _CANVAS = 2048
 _DISTINCT_IMAGES = 2000
@@ -138,7 +138,7 @@ def evict(folder: Path) -> None:
 
 
 def read_afresh(folder: Path) -> None:
-    """Fills the page cache as a training run does. A writer leaves it in smaller pieces."""
+    """Fills the page cache as a training run does. A writer leaves it in smaller batches."""
     evict(folder)
     for path in folder.iterdir():
         with path.open("rb", buffering=0) as file:

@@ -17,16 +17,16 @@ import numpy as np
 import simplejpeg
 
 from benchmarks.datasets import Dataset
-from imgmean.processes import WORKER_ENVIRONMENT, reuse_freed_memory
-from imgmean.records.messages_pb2 import Datum
-from imgmean.sources.leveldb_view import plyvel
+from imgmean.engine.processes import READER_ENVIRONMENT, reuse_freed_memory
+from imgmean.records.layouts.messages_pb2 import Datum
+from imgmean.sources.leveldb.view import plyvel
 
 
 def floor_seconds(dataset: Dataset, path: Path) -> float:
     """The slowest core's time for its equal share. It leaves out starting the processes."""
     cores, records = loky.cpu_count(), int(path.name.rpartition("-")[2])
     share = -(-records // cores)
-    pool = loky.get_reusable_executor(cores, timeout=600, env=WORKER_ENVIRONMENT)
+    pool = loky.get_reusable_executor(cores, timeout=600, env=READER_ENVIRONMENT)
     read = _read_lmdb if dataset.backend == "lmdb" else _read_leveldb
     first_keys = _first_keys(dataset, records, share)
     start_at = time.time() + 0.5  # all at once, so that they compete for memory as workers do

@@ -16,8 +16,7 @@ from benchmarks import gpu_jpeg
 from benchmarks.datasets import Dataset, floats
 from benchmarks.gpu_caffe import caffes_algorithm
 from benchmarks.timing import print_heading, print_row, race, timed
-from imgmean.pool import Pool
-from imgmean.reducers.cuda.starting import start_card
+from imgmean.engine.pool import Pool
 
 # Much of the time for its 4 GB is a run's fixed cost.
 _RAW_SCALES = (1, 5)
@@ -54,7 +53,7 @@ def _time_sums(name: str, dataset: Dataset, path: Path, rounds: int) -> None:
 
 def _start(decodes: bool) -> float:
     with Pool() as pool:
-        return timed(partial(start_card, pool, decodes))()
+        return timed(partial(pool.gpu.device, True, decodes))()
 
 
 def _pinned_bytes_a_second() -> float:

@@ -14,7 +14,7 @@ from tempfile import TemporaryDirectory
 import lmdb
 import numpy as np
 
-from imgmean.records.messages_pb2 import Datum
+from imgmean.records.layouts.messages_pb2 import Datum
 
 _LOOP = b"""
 void add(float* sums, const unsigned char* pixels, int count) {

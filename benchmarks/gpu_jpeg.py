@@ -14,7 +14,7 @@ import numpy as np
 import imgmean
 from benchmarks.datasets import Dataset, crop, encoded_as
 from benchmarks.timing import Contender, print_heading, print_row, race, timed
-from imgmean.records.messages_pb2 import Datum
+from imgmean.records.layouts.messages_pb2 import Datum
 
 _JPEG = encoded_as(".jpg")
 _CASES = [

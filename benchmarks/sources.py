@@ -18,7 +18,7 @@ from benchmarks.interfaces import OURS, ours, peer, service
 from benchmarks.peers import numpy_loop
 from benchmarks.targets import print_targets
 from benchmarks.timing import print_heading, print_row, race, timed
-from imgmean.records.messages_pb2 import AnnotatedDatum, Datum, TensorProtos
+from imgmean.records.layouts.messages_pb2 import AnnotatedDatum, Datum, TensorProtos
 
 _SIZES = {"small": 0.01, "large": 1}
 _PICTURES, _PICTURE_SHAPE, _RESIZE = 4_000, (3, 375, 500), 224

@@ -13,7 +13,7 @@ INSTALLED = Path(os.environ.get("IMGMEAN_TEST_BIN", BIN))
 SCRIPT = """
 import importlib.resources, imgmean
 imgmean.compute("leveldb").save("by-python")
-assert (importlib.resources.files("imgmean.reducers.cuda") / "accumulate.cu").is_file()
+assert (importlib.resources.files("imgmean.gpu") / "accumulate.cu").is_file()
 """
 
 

@@ -9,8 +9,8 @@ import cv2
 import lmdb
 import numpy as np
 
-from imgmean.errors import OutputError
-from imgmean.records.messages_pb2 import Datum
+from imgmean.core.errors import OutputError
+from imgmean.records.layouts.messages_pb2 import Datum
 from imgmean_workers.jobs import UNFINISHED, Job, JobRequest
 from imgmean_workers.service import JobService
 

@@ -12,7 +12,7 @@ from urllib.parse import urlencode
 
 import uvicorn
 
-from imgmean.errors import ImgmeanError
+from imgmean.core.errors import ImgmeanError
 from imgmean_app.api.app import create_app
 from imgmean_app.nodes import running_node
 from imgmean_app.sample import sample_job

@@ -19,9 +19,9 @@ from pydantic import (
 )
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
-from imgmean.cache import DEFAULT_CACHE_BYTES
-from imgmean.errors import InvalidOptionError
-from imgmean.reducers.cuda.share import OVERHEAD_BYTES
+from imgmean.core.errors import InvalidOptionError
+from imgmean.engine.cache import DEFAULT_CACHE_BYTES
+from imgmean.gpu.budget import OVERHEAD_BYTES
 from imgmean_workers.database import postgres_url
 
 

@@ -3,21 +3,21 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from imgmean.errors import ImgmeanError
+from imgmean.core.errors import ImgmeanError
 from imgmean.version import __version__
 
 if TYPE_CHECKING:
-    from imgmean.library import compute
+    from imgmean.api import compute
     from imgmean.outputs.mean_files import read_mean
-    from imgmean.result import Result
+    from imgmean.outputs.result import Result
 
 __all__ = ["ImgmeanError", "Result", "__version__", "compute", "read_mean"]
 
 # Imported on first use, so that a command can set NumPy's thread count before NumPy loads.
 _HOMES = {
-    "compute": "imgmean.library",
+    "compute": "imgmean.api",
     "read_mean": "imgmean.outputs.mean_files",
-    "Result": "imgmean.result",
+    "Result": "imgmean.outputs.result",
 }
 
 

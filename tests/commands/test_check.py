@@ -3,8 +3,8 @@ import json
 import numpy as np
 import pytest
 
-from imgmean.checks.net import check_net
-from imgmean.pool import Pool
+from imgmean.caffe.net_check import check_net
+from imgmean.engine.pool import Pool
 from tests.support.datasets import layer, write_net
 from tests.support.nets import BAD_NETS, GOOD_NETS, IMAGES, LMDB, write_project
 from tests.support.programs import run

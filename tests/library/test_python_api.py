@@ -7,7 +7,7 @@ import psutil
 import pytest
 
 import imgmean
-from imgmean import errors
+from imgmean.core import errors
 from tests.support.programs import run
 from tests.support.records import png, raw
 from tests.support.reference import assert_result
@@ -71,7 +71,7 @@ def test_the_order_of_raw_records_is_asked_for_and_never_guessed(write):
         "unknown",
         ["caffe", "opencv"],
     )
-    with pytest.raises(errors.UndeclaredError, match="--channel-order"):
+    with pytest.raises(errors.UndeclaredError, match="`channel_order="):
         result.normalization("torchvision")
     for order, mean in {"rgb": [0.2, 0.4, 0.8], "bgr": [0.8, 0.4, 0.2]}.items():
         declared = imgmean.compute(dataset, channel_order=order)
@@ -81,7 +81,7 @@ def test_the_order_of_raw_records_is_asked_for_and_never_guessed(write):
 
 def test_the_range_of_floats_is_asked_for_and_never_guessed(write):
     dataset = write([raw(np.float32([[[0.25, 0.75]]]))])
-    with pytest.raises(errors.UndeclaredError, match="--value-max"):
+    with pytest.raises(errors.UndeclaredError, match="`value_max`"):
         imgmean.compute(dataset).normalization("mmengine")
     mean, std = imgmean.compute(dataset, value_max=1).normalization("mmengine")
     assert (mean, std) == (pytest.approx([127.5]), pytest.approx([63.75]))

@@ -11,9 +11,9 @@ import psutil
 import pytest
 from PIL import Image
 
-from imgmean.errors import ImgmeanError
-from imgmean.options import Options
-from imgmean.roots import Roots
+from imgmean.core.errors import ImgmeanError
+from imgmean.core.options import Options
+from imgmean.storage.roots import Roots
 from imgmean_app.api.datasets import Previewer
 from tests.support.databases import write_leveldb, write_lmdb
 from tests.support.datasets import SOURCES, layer, write_list, write_net

@@ -7,7 +7,7 @@ from unittest import mock
 
 import pytest
 
-from imgmean.roots import ANYWHERE
+from imgmean.storage.roots import ANYWHERE
 from imgmean_workers.jobs import JobRequest
 from imgmean_workers.watch import Sight, Watch, look
 from tests.support.databases import open_leveldb, write_leveldb, write_lmdb

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import lmdb
 
-from imgmean.sources.leveldb_view import plyvel
+from imgmean.sources.leveldb.view import plyvel
 
 
 def keyed(values):

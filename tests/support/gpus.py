@@ -16,7 +16,7 @@ def has_gpu():
     return subprocess.run(probe, capture_output=True).returncode == 0
 
 
-class NumpyLane:
+class NumpySession:
     def __init__(self, slots):
         self.slots = slots
 
@@ -45,23 +45,23 @@ class NumpyLane:
         pass
 
 
-class FullLane(NumpyLane):
+class FullSession(NumpySession):
     def add(self, slot, images):
         raise MemoryError("out of memory allocating 1 byte")
 
 
-class CrashingLane(NumpyLane):
+class CrashingSession(NumpySession):
     def add(self, slot, images):
         os._exit(1)
 
 
 def open_numpy():
-    return NumpyLane
+    return NumpySession
 
 
 def open_full():
-    return FullLane
+    return FullSession
 
 
 def open_crashing():
-    return CrashingLane
+    return CrashingSession

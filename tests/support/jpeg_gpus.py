@@ -5,7 +5,7 @@ import time
 import cv2
 import numpy as np
 
-from tests.support.gpus import NumpyLane
+from tests.support.gpus import NumpySession
 
 REFUSED = b"\xff\xfe\x00\x09refused"  # a comment
 
@@ -15,7 +15,7 @@ def as_on_the_stand_in(pixels):
     return pixels ^ 1
 
 
-class OpenCvLane(NumpyLane):
+class OpenCvSession(NumpySession):
     def start_decoders(self, count):
         return type(self).__name__
 
@@ -32,22 +32,22 @@ class OpenCvLane(NumpyLane):
         return True
 
 
-class OtherLane(OpenCvLane):
+class OtherSession(OpenCvSession):
     pass
 
 
-class FullLane(OpenCvLane):
+class FullSession(OpenCvSession):
     def decode(self, slot, files):
         raise MemoryError("out of memory")
 
 
 def open_opencv():
-    return OpenCvLane
+    return OpenCvSession
 
 
 def open_other():
-    return OtherLane
+    return OtherSession
 
 
 def open_full():
-    return FullLane
+    return FullSession

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from imgmean.records.messages_pb2 import Datum
+from imgmean.records.layouts.messages_pb2 import Datum
 from tests.support.records import blob, number
 
 

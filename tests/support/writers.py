@@ -10,7 +10,7 @@ OPEN_FILE = "file = open(sys.argv[1], 'r+b')"
 OPEN_LMDB = "import lmdb; db = lmdb.open(sys.argv[1])"
 READ_LMDB = "import lmdb; db = lmdb.open(sys.argv[1], readonly=True)"
 OPEN_LEVELDB = (
-    "from imgmean.sources.leveldb_view import plyvel\n"
+    "from imgmean.sources.leveldb.view import plyvel\n"
     "db = plyvel.DB(sys.argv[1], create_if_missing=True)"
 )
 

@@ -49,7 +49,7 @@ def test_a_failed_job_gives_its_remedy_and_can_be_mended(visit, service, folder,
     press(page, "Compute mean")
     expect_status(page, "Failed")
     expect(page.get_by_role("alert")).to_contain_text('record "00000020"')
-    expect(page.get_by_role("alert")).to_contain_text("--on-error skip")
+    expect(page.get_by_role("alert")).to_contain_text("on_error")
 
     follow(page, "Edit and run again")
     expect(page.get_by_label("Path", exact=True)).to_have_value(str(folder / "train"))

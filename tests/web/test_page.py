@@ -4,7 +4,7 @@ from dataclasses import fields
 
 from playwright.sync_api import expect
 
-from imgmean.options import Options
+from imgmean.core.options import Options
 from tests.support.databases import write_lmdb
 from tests.support.datasets import write_pictures
 from tests.support.records import raw

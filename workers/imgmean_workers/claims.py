@@ -4,7 +4,7 @@ import time
 from bisect import bisect_left
 from collections.abc import Iterator
 
-from imgmean.plan import Plan
+from imgmean.engine.plan import Plan
 from imgmean_workers.node import Node
 from imgmean_workers.queue import Lane
 from imgmean_workers.turn_store import TurnRow

@@ -5,7 +5,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from imgmean.report import Report
+from imgmean.outputs.report import Report
 from imgmean_workers.database import Database
 from imgmean_workers.jobs import Failure
 from imgmean_workers.tables import counters

@@ -70,7 +70,7 @@ class Database:
     def page(
         self, table: sa.Table, conditions: list[Any], limit: int, cursor: str | None
     ) -> tuple[list[Any], str | None]:
-        """Rows, newest first, and the cursor of those after them."""
+        """ArrayBatch, newest first, and the cursor of those after them."""
         older = [table.c.number < int(cursor)] if cursor else []
         query = table.select().where(*conditions, *older).order_by(table.c.number.desc())
         rows = self.rows(query.limit(limit + 1))

@@ -1,6 +1,6 @@
 """The service's own refusals."""
 
-from imgmean.errors import ImgmeanError
+from imgmean.core.errors import ImgmeanError
 
 
 class JobNotFoundError(ImgmeanError):

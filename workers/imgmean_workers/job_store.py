@@ -9,7 +9,7 @@ from typing import Any
 import sqlalchemy as sa
 from pydantic import TypeAdapter
 
-from imgmean.report import Report
+from imgmean.outputs.report import Report
 from imgmean_workers import counting, schedule_store
 from imgmean_workers.database import Database
 from imgmean_workers.errors import JobNotFoundError

@@ -7,12 +7,12 @@ from typing import Annotated, Any, Literal
 
 from pydantic import ConfigDict, Field, StringConstraints, ValidationError, field_validator
 
-from imgmean.options import Options, parse_size
+from imgmean.core.options import Options, parse_size
 from imgmean.outputs.destination import Destination
-from imgmean.report import Report
-from imgmean.roots import Roots
+from imgmean.outputs.report import Report
 from imgmean.sources.base import Source
-from imgmean.sources.opening import open_source
+from imgmean.sources.table import open_source
+from imgmean.storage.roots import Roots
 
 Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 Trigger = Literal["created", "cron", "change", "manual", "retry"]

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from imgmean.errors import ImgmeanError
+from imgmean.core.errors import ImgmeanError
 from imgmean.outputs.destination import Destination, saving
-from imgmean.sources.opening import open_source
+from imgmean.sources.table import open_source
 from imgmean_workers.node import Node
 from imgmean_workers.output_owners import check_not_taken
 from imgmean_workers.schedule_store import schedule_request_of, update

@@ -21,7 +21,7 @@ def tell(connection: sa.Connection, news: str) -> None:
 
 
 class Listener:
-    """Calls `hear` with each piece of news, from a thread and a connection of its own."""
+    """Calls `hear` with each batch of news, from a thread and a connection of its own."""
 
     def __init__(self, engine: sa.Engine, hear: Callable[[str], None]) -> None:
         self._engine, self._hear = engine, hear

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
-from imgmean.roots import Roots
+from imgmean.storage.roots import Roots
 from imgmean_workers.database import Database
 from imgmean_workers.job_store import JobStore
 from imgmean_workers.queue import Lane, TurnQueue

@@ -8,7 +8,7 @@ import os
 
 import sqlalchemy as sa
 
-from imgmean.errors import brief_names
+from imgmean.core.errors import brief_names
 from imgmean_workers.errors import OutputTakenError
 from imgmean_workers.tables import schedules
 

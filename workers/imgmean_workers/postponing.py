@@ -8,8 +8,8 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from imgmean.waiting import Waiter
-from imgmean.writers import Sign
+from imgmean.engine.waiting import Waiter
+from imgmean.engine.writers import Sign
 from imgmean_workers import schedule_store
 from imgmean_workers.job_store import first_lane, is_unfinished, request_of
 from imgmean_workers.node import Node

@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from imgmean.errors import ImgmeanError
-from imgmean.outputs.destination import Destination, discard_staged, saving
+from imgmean.core.errors import ImgmeanError
+from imgmean.outputs.destination import Destination, saving
 from imgmean.outputs.mean_files import Mean
-from imgmean.report import Report
-from imgmean.result import Result
+from imgmean.outputs.report import Report
+from imgmean.outputs.result import Result
+from imgmean.storage.atomic import discard_staged
 from imgmean_workers.job_store import request_of
 from imgmean_workers.jobs import Change
 from imgmean_workers.node import Node

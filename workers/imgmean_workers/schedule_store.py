@@ -7,8 +7,8 @@ from typing import Any
 import sqlalchemy as sa
 from pydantic import TypeAdapter
 
-from imgmean.errors import DatasetChangingError
-from imgmean.report import Report
+from imgmean.core.errors import DatasetChangingError
+from imgmean.outputs.report import Report
 from imgmean_workers.database import Database
 from imgmean_workers.errors import ScheduleNotFoundError
 from imgmean_workers.jobs import Failure

@@ -14,8 +14,13 @@ from typing import Any, TypeVar
 
 import sqlalchemy as sa
 
-from imgmean.errors import ImgmeanError, OutputError, SourceNotFoundError, UnreadableSourceError
-from imgmean.pool import Pool
+from imgmean.core.errors import (
+    ImgmeanError,
+    OutputError,
+    SourceNotFoundError,
+    UnreadableSourceError,
+)
+from imgmean.engine.pool import Pool
 from imgmean_workers.database import UNAVAILABLE
 from imgmean_workers.mending import OutputCheck, restore_output
 from imgmean_workers.node import Node

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
-from imgmean.outputs.destination import replacing
+from imgmean.storage.atomic import replacing
 from imgmean_workers.errors import StateError
 
 

@@ -11,12 +11,12 @@ from typing import Any
 import cv2
 import numpy as np
 
-from imgmean.errors import ImgmeanError, OutputError
+from imgmean.core.errors import ImgmeanError, OutputError
+from imgmean.core.marks import NPY_MAGIC
 from imgmean.outputs.destination import Destination
 from imgmean.outputs.formats import encode, is_report
-from imgmean.outputs.marks import NPY_MAGIC
 from imgmean.outputs.mean_files import Mean, read_mean
-from imgmean.report import Report
+from imgmean.outputs.report import Report
 from imgmean_workers.job_store import job_of
 from imgmean_workers.node import Node
 

@@ -14,11 +14,16 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from imgmean.cache import Cache
-from imgmean.engine import TRIES, Computation, UnfinishedError
-from imgmean.errors import DatasetChangingError, ImgmeanError, ScratchError
-from imgmean.pool import Pool
-from imgmean.waiting import Waiter
+from imgmean.core.errors import DatasetChangingError, ImgmeanError, ScratchError
+from imgmean.engine.cache import Cache
+from imgmean.engine.computation import Computation
+from imgmean.engine.consistency import TRIES
+from imgmean.engine.merge import Merged
+from imgmean.engine.plan import Plan
+from imgmean.engine.pool import Pool
+from imgmean.engine.waiting import Waiter
+from imgmean.outputs.destination import check_all
+from imgmean.outputs.result import Result
 from imgmean_workers.claims import Claims, priority_of
 from imgmean_workers.database import UNAVAILABLE, is_disk_full
 from imgmean_workers.job_store import request_of
@@ -95,11 +100,15 @@ class Turn:
         source, outputs = open_request(request, node.roots.starting_at(job.base))
         if job.schedule:
             outputs = [for_schedule(node, job.schedule, output) for output in outputs]
+        self._outputs = outputs
+        needs_mean_image = any(output.needs_mean_image for output in outputs)
         cache = self._cache if request.cache else None
         folder, only_small = node.state.work / job.id, self._lane is Lane.NEW
         return (
-            Computation(source, request.options(), pool, outputs, self._report, cache, waiter),
-            JobWorkspace(folder, source.path, job.settled, pool.workers, only_small),
+            Computation(
+                source, request.options(), pool, needs_mean_image, self._report, cache, waiter
+            ),
+            JobWorkspace(folder, source.path, pool.size, only_small),
         )
 
     def _help(self, job: Any) -> bool:
@@ -113,16 +122,16 @@ class Turn:
             return True
         self._pool.start()
         # What it has opened may be another state, even if the first is back by the end.
-        if not computation.is_still(job.fingerprint):
+        if not computation.has_fingerprint(job.fingerprint):
             return True
         claims = Claims(
             self._node, self._row, self._lane, plan, plan.missing_from(workspace.current)
         )
         try:
-            scanning = computation.scan(plan, workspace.current, claims, self._pool.workers + 1)
+            scanning = computation.scan(plan, workspace.current, claims, self._pool.size + 1)
             with closing(scanning):
-                for records in scanning:
-                    claims.count(records)
+                for scanned in scanning:
+                    claims.count(scanned.records)
                     self._check_stop()
         except (ImgmeanError, BrokenExecutor, MemoryError):
             self._row.stop_claims()
@@ -133,36 +142,50 @@ class Turn:
         waiter = JobWaiter(self._node, self._row, job)
         opener = partial(self._open, job, waiter)
         computation, workspace = waiter.open(opener, request_of(job).source)
+        check_all(self._outputs, computation.source)
+
+        def work(fingerprint: str) -> Merged:
+            if job.settled not in (None, fingerprint):
+                raise UnsettledError
+            stored, folder = workspace.open(fingerprint), workspace.current
+            workspace.create()
+            plan = stored or computation.plan(fingerprint, folder)
+            scanning = computation.scan(plan, folder, workspace.take(plan, bool(stored)))
+            return computation.merge(plan, folder, scanning, keep_files=True)
+
         try:
-            result = computation.run(workspace)
+            merged = computation.on_one_version(work)
         except UnsettledError:
             raise DatasetChangingError(
                 f"{computation.source.name}: it has changed again since it was seen to hold "
                 "still.\nIts schedule waits for it to settle."
             ) from None
-        except UnfinishedError:
-            return self._share_out(job, computation, workspace)
+        if not merged.is_complete:
+            return self._share_out(job, computation, workspace, merged.plan)
+        result = Result.of(merged)
         if job.fingerprint:  # this turn's own time is only that of the merge
             seconds = round(time.time() - job.started_at, 4)
             result = replace(result, report=replace(result.report, seconds=seconds))
-        publish(self._node, job, self._row.id, result, computation.outputs)
+        publish(self._node, job, self._row.id, result, self._outputs)
         facts = result.count, result.report.reused, result.report.seconds
         self._log.info("it succeeded: %d records, %d reused, in %.2f s", *facts)
         return self._close_job()
 
-    def _share_out(self, job: Any, computation: Computation, workspace: JobWorkspace) -> None:
-        if workspace.fingerprint != job.fingerprint and job.fingerprints >= TRIES:
+    def _share_out(
+        self, job: Any, computation: Computation, workspace: JobWorkspace, plan: Plan
+    ) -> None:
+        if plan.fingerprint != job.fingerprint and job.fingerprints >= TRIES:
             raise DatasetChangingError.of(computation.source.name)
         self._row.report()  # a stale turn must not touch the folder
-        workspace.share_plan()
-        plan, roster = workspace.current_plan, self._node.roster
+        workspace.share_plan(plan)
+        roster = self._node.roster
         device = "cuda" if computation.options.needs_gpu else "cpu"
         lane = Lane.CUDA if device == "cuda" else Lane.LONG
         missing = len(plan.missing_from(workspace.current))
         turns = max(1, min(roster.able_to(device), missing))
         done = (plan.records or 0) * (len(plan.shards) - missing) // len(plan.shards) or self._done
         with self._row.holding() as connection:
-            self._row.share_out(connection, job, workspace.fingerprint, done, plan.records)
+            self._row.share_out(connection, job, plan.fingerprint, done, plan.records)
             for _ in range(turns):
                 self._node.queue.put(connection, job.id, lane, priority_of(plan, missing))
         self.next_lane = lane

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from imgmean.pool import Pool
+from imgmean.engine.pool import Pool
 
 _KEEP_WARM_SECONDS = 60
 

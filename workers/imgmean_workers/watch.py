@@ -6,11 +6,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
-from imgmean.errors import ImgmeanError, SourceNotFoundError
-from imgmean.roots import Roots
-from imgmean.scratch import scratch_folder
-from imgmean.sources.base import version_of
-from imgmean.sources.opening import open_source
+from imgmean.core.errors import ImgmeanError, SourceNotFoundError
+from imgmean.sources.table import open_source
+from imgmean.storage.files import version_of
+from imgmean.storage.roots import Roots
+from imgmean.storage.scratch import scratch_folder
 from imgmean_workers.jobs import JobRequest
 
 # A dataset with fewer records than last time may be half written.

@@ -9,9 +9,9 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Literal
 
-from imgmean.cache import Cache, code_version
-from imgmean.pool import Pool
-from imgmean.processes import reuse_freed_memory
+from imgmean.engine.cache import Cache, code_version
+from imgmean.engine.pool import Pool
+from imgmean.engine.processes import reuse_freed_memory
 from imgmean_workers.database import UNAVAILABLE, cause_of
 from imgmean_workers.node import Node
 from imgmean_workers.queue import Lane
@@ -48,8 +48,8 @@ class Worker:
         code_version()  # of the code that is loaded, not of an upgrade that comes later
         with self._pools.lent(for_gpu=device == "cuda") as pool:
             if device == "cuda":
-                pool.gpu_share()  # raises unless there is one
-            cores = pool.workers
+                pool.gpu.start()  # raises unless there is one
+            cores = pool.size
         has_gpu = device == "cuda" or (device == "auto" and _seems_to_have_gpu())
         self.lanes = [Lane.NEW, Lane.LONG, *[Lane.CUDA] * (has_gpu or is_only_one)]
         self._about = about_this_process(["cpu", *["cuda"] * has_gpu], cores)

@@ -2,17 +2,16 @@
 
 import shutil
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from xxhash import xxh3_64_hexdigest
 
-from imgmean.cache import code_version
-from imgmean.engine import Workspace
-from imgmean.outputs.destination import replacing
-from imgmean.plan import Plan
-from imgmean.scratch import writing_scratch
+from imgmean.engine.cache import code_version
+from imgmean.engine.plan import Plan
+from imgmean.storage.atomic import replacing
+from imgmean.storage.scratch import writing_scratch
 
 # A job that needs longer than this is shared out, and leaves the lane to the next small one.
 _SMALL_JOB_SECONDS, _SLICE_SECONDS = 1, 2
@@ -22,43 +21,29 @@ class UnsettledError(Exception):
     """The dataset is not in the state that its schedule saw it hold."""
 
 
-class JobWorkspace(Workspace):
-    keeps_totals = True
-    fingerprint: str
+class JobWorkspace:
     current: Path
-    current_plan: Plan
-    _shared_plan: Plan | None
 
-    def __init__(
-        self, job_folder: Path, dataset: Path, settled: str | None, cores: int, only_small: bool
-    ) -> None:
-        self._job_folder, self._dataset, self._settled = job_folder, dataset, settled
+    def __init__(self, job_folder: Path, dataset: Path, cores: int, only_small: bool) -> None:
+        self._job_folder, self._dataset = job_folder, dataset
         self._cores, self._only_small = cores, only_small
 
     def open(self, fingerprint: str) -> Plan | None:
         """The plan that was shared out for this state of the dataset, by this version of ours."""
         name = xxh3_64_hexdigest(ascii((self._dataset, fingerprint, code_version())).encode())
-        self.fingerprint, self.current = fingerprint, self._job_folder / name
+        self.current = self._job_folder / name
         with suppress(OSError):
             return Plan.from_json((self.current / "plan.json").read_text())
         return None
 
-    @contextmanager
-    def folder(self, fingerprint: str) -> Iterator[Path]:
-        if self._settled not in (None, fingerprint):
-            raise UnsettledError
-        self._shared_plan = self.open(fingerprint)
+    def create(self) -> None:
         with writing_scratch(self._job_folder):
             self.current.mkdir(parents=True, exist_ok=True)
-        yield self.current
 
-    def plan(self, make: Callable[[], Plan]) -> Plan:
-        self.current_plan = self._shared_plan or make()
-        return self.current_plan
-
-    def take(self, missing: list[int]) -> Iterator[int]:
-        seconds = self.current_plan.seconds_for(len(missing)) / min(self._cores, len(missing) or 1)
-        if self._only_small and (self._shared_plan or seconds > _SMALL_JOB_SECONDS):
+    def take(self, plan: Plan, is_shared: bool) -> Iterator[int]:
+        missing = plan.missing_from(self.current)
+        seconds = plan.seconds_for(len(missing)) / min(self._cores, len(missing) or 1)
+        if self._only_small and (is_shared or seconds > _SMALL_JOB_SECONDS):
             return
         deadline = time.monotonic() + _SLICE_SECONDS
         for taken, index in enumerate(missing):
@@ -67,11 +52,11 @@ class JobWorkspace(Workspace):
                 return
             yield index
 
-    def share_plan(self) -> None:
+    def share_plan(self, plan: Plan) -> None:
         """It also removes the work on the dataset's earlier states."""
         with writing_scratch(self._job_folder):
             for other in set(self._job_folder.iterdir()) - {self.current}:
                 shutil.rmtree(other, ignore_errors=True)
-            if not self._shared_plan:
-                with replacing(self.current / "plan.json", self.current_plan.to_json().encode()):
+            if not (self.current / "plan.json").exists():
+                with replacing(self.current / "plan.json", plan.to_json().encode()):
                     pass

@@ -18,20 +18,21 @@ from fastapi import APIRouter, HTTPException, Query, Request
 from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, Field
 
-from imgmean.errors import (
+from imgmean.core.errors import (
     ForbiddenPathError,
     ImgmeanError,
     OutOfMemoryError,
+    ReaderCrashedError,
     SourceNotFoundError,
-    WorkerCrashedError,
     printable,
 )
-from imgmean.options import Axes, Blank, Color, Options
-from imgmean.pool import Pool
-from imgmean.preview import Preview, preview
-from imgmean.roots import Roots
-from imgmean.scratch import scratch_folder
-from imgmean.sources.base import reading
+from imgmean.core.options import Axes, Blank, Color, Options
+from imgmean.engine.pool import Pool
+from imgmean.outputs.preview import Preview, preview
+from imgmean.sources.images.folder import looks_like_database
+from imgmean.storage.files import reading
+from imgmean.storage.roots import Roots
+from imgmean.storage.scratch import scratch_folder
 
 MAX_ENTRIES = 500
 PREVIEW_SECONDS = 20.0
@@ -147,7 +148,7 @@ class Previewer:
                         return self._pool.call(work, tick)
                 except MemoryError as error:
                     raise OutOfMemoryError(f"{source}: memory ran out in its preview.") from error
-        raise WorkerCrashedError(
+        raise ReaderCrashedError(
             f"{source}: a worker died each time that it read this.\nThe dataset may be damaged."
         )
 
@@ -198,8 +199,7 @@ def _entry(roots: Roots, path: Path, name: str) -> Entry | None:
         if real.is_file():
             return entry("file", real.stat().st_size)
         if real.is_dir():
-            is_database = any(os.path.lexists(real / each) for each in ("data.mdb", "CURRENT"))
-            return entry("database" if is_database else "folder", None)
+            return entry("database" if looks_like_database(real) else "folder", None)
     return None
 
 

@@ -13,7 +13,7 @@ from prometheus_client.core import (
 from prometheus_client.registry import Collector
 from prometheus_client.utils import floatToGoString
 
-from imgmean.errors import brief_names
+from imgmean.core.errors import brief_names
 from imgmean_workers.counting import DURATION_BUCKETS, counted
 from imgmean_workers.jobs import UNFINISHED
 from imgmean_workers.node import Node

@@ -8,7 +8,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 
-from imgmean.errors import ForbiddenPathError, ImgmeanError, MixedSizesError
+from imgmean.core.errors import ForbiddenPathError, ImgmeanError, MixedSizesError
 from imgmean_workers.database import UNAVAILABLE
 from imgmean_workers.errors import (
     JobFinishedError,

@@ -9,7 +9,7 @@ from pathlib import Path
 import httpx
 import platformdirs
 
-from imgmean.errors import InvalidOptionError
+from imgmean.core.errors import InvalidOptionError
 
 DEFAULT_URL = "http://127.0.0.1:8000"
 

@@ -4,8 +4,8 @@ import json
 from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
 
-from imgmean.errors import InvalidOptionError
-from imgmean.options import Options
+from imgmean.core.errors import InvalidOptionError
+from imgmean.core.options import Options
 from imgmean_app.cli.option_flags import add_option_flags, options_from
 from imgmean_app.cli.process import CheckFailedError, compute_and_save
 from imgmean_app.cli.progress import progress_bar
@@ -26,8 +26,8 @@ def run(arguments: Namespace) -> None:
 
 
 def _net(arguments: Namespace) -> tuple[object, str, bool]:
-    from imgmean.checks.net import check_net
-    from imgmean.pool import Pool
+    from imgmean.caffe.net_check import check_net
+    from imgmean.engine.pool import Pool
 
     if options_from(arguments) != Options():
         raise InvalidOptionError(
@@ -46,7 +46,7 @@ def _net(arguments: Namespace) -> tuple[object, str, bool]:
 
 
 def _mean(arguments: Namespace) -> tuple[object, str, bool]:
-    from imgmean.checks.mean import compare
+    from imgmean.caffe.mean_check import compare
     from imgmean.outputs.mean_files import read_mean
 
     given = read_mean(arguments.file)

@@ -8,7 +8,7 @@ from typing import Any
 
 import httpx
 
-from imgmean.errors import ImgmeanError, InvalidOptionError, printable
+from imgmean.core.errors import ImgmeanError, InvalidOptionError, printable
 from imgmean_app.cli.address import Address, find_service
 from imgmean_app.cli.listings import Json, printable_lines
 

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from imgmean.errors import InvalidOptionError
+from imgmean.core.errors import InvalidOptionError
 from imgmean_app.cli.option_flags import add_option_flags, options_from
 from imgmean_app.cli.paths import add_output_flag, split_paths
 from imgmean_app.cli.process import compute_and_save
@@ -12,7 +12,7 @@ from imgmean_app.cli.progress import progress_bar
 from imgmean_app.cli.summary import summary
 
 if TYPE_CHECKING:
-    from imgmean.cache import Cache
+    from imgmean.engine.cache import Cache
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -47,7 +47,7 @@ def run(arguments: Namespace) -> None:
 
 
 def _cache(folder: Path, size: str | None) -> "Cache":
-    from imgmean.cache import Cache
+    from imgmean.engine.cache import Cache
 
     if size is None:
         return Cache(folder)

@@ -7,8 +7,9 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import NoReturn
 
-from imgmean.errors import ImgmeanError
-from imgmean.options import Options
+from imgmean.core.errors import ImgmeanError
+from imgmean.core.options import Options
+from imgmean_app.cli.option_flags import with_flags
 from imgmean_app.cli.process import compute_and_save, run_command
 from imgmean_app.cli.progress import library_warnings
 
@@ -86,7 +87,9 @@ def _run(arguments: Namespace) -> None:
                 only_binaryproto=True,
             ).report
     except ImgmeanError as error:
-        hint = "\nOptions go to: imgmean compute INPUT_DB OUTPUT_FILE" * (" --" in str(error))
+        hint = "\nOptions go to: imgmean compute INPUT_DB OUTPUT_FILE" * (
+            with_flags(str(error)) != str(error)
+        )
         raise ImgmeanError(f"{error}{hint}") from error
     if report.count != logged:
         log(f"Processed {report.count} files.")

@@ -3,9 +3,9 @@
 from argparse import ArgumentParser, Namespace
 from dataclasses import replace
 
-from imgmean.errors import InvalidOptionError, OutputError
-from imgmean.options import parse_size
-from imgmean.roots import ANYWHERE
+from imgmean.core.errors import InvalidOptionError, OutputError
+from imgmean.core.options import parse_size
+from imgmean.storage.roots import ANYWHERE
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -18,9 +18,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
+    from imgmean.core.images import shape_text
     from imgmean.outputs.destination import Destination, save
     from imgmean.outputs.mean_files import read_mean_file
-    from imgmean.records.image import from_planes, shape_text
+    from imgmean.records.geometry import from_planes
 
     if arguments.crop is not None and arguments.resize is not None:
         raise InvalidOptionError("Pass --crop or --resize, not both.")

@@ -4,12 +4,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from imgmean.errors import ImgmeanError, OutputError, printable
-from imgmean.options import Options
-from imgmean.outputs.destination import Destination, replacing
-from imgmean.roots import ANYWHERE, Roots
+from imgmean.core.errors import ImgmeanError, OutputError, printable
+from imgmean.core.options import Options
+from imgmean.outputs.destination import Destination
 from imgmean.sources.base import Source
-from imgmean.sources.opening import open_source
+from imgmean.sources.table import open_source
+from imgmean.storage.atomic import replacing
+from imgmean.storage.roots import ANYWHERE, Roots
 from imgmean_app.cli.following import Follower
 from imgmean_app.cli.listings import Json
 

@@ -7,7 +7,7 @@ import uuid
 from collections.abc import Callable
 from typing import TypeVar
 
-from imgmean.errors import ImgmeanError, printable
+from imgmean.core.errors import ImgmeanError, printable
 from imgmean_app.cli.client import CALL_SECONDS, Client, UnavailableError, UnreachableError
 from imgmean_app.cli.listings import UNFINISHED, Json, printable_lines
 from imgmean_app.cli.progress import ShowProgress, labelled_progress_bar

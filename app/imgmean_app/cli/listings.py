@@ -7,8 +7,8 @@ from dataclasses import fields
 from datetime import datetime
 from typing import Any
 
-from imgmean.errors import ImgmeanError, brief_names, printable
-from imgmean.options import Options
+from imgmean.core.errors import ImgmeanError, brief_names, printable
+from imgmean.core.options import Options
 from imgmean_app.cli.summary import summary, table
 
 Json = dict[str, Any]
@@ -40,7 +40,7 @@ def result_text(job: Json, downloaded: str | None = None) -> str:
     """What `imgmean compute` would have printed."""
     from pydantic import TypeAdapter, ValidationError
 
-    from imgmean.report import Report
+    from imgmean.outputs.report import Report
 
     try:
         report = TypeAdapter(Report).validate_python(job["result"])

@@ -1,10 +1,11 @@
 """The library's options as command-line flags."""
 
+import re
 from argparse import ArgumentParser, Namespace
 from dataclasses import fields
 from typing import Any
 
-from imgmean.options import Options, choices
+from imgmean.core.options import Options, choices
 
 _VALUES: dict[str, dict[str, Any]] = {
     "resize": {"metavar": "HxW"},
@@ -29,3 +30,13 @@ def add_option_flags(parser: ArgumentParser) -> None:
 
 def options_from(arguments: Namespace) -> Options:
     return Options(**{option.name: getattr(arguments, option.name) for option in fields(Options)})
+
+
+def with_flags(message: str) -> str:
+    """Respells the options that a message names: `on_error="skip"` becomes --on-error skip."""
+
+    def as_flag(option: re.Match[str]) -> str:
+        return f"--{option[1].replace('_', '-')}" + (f" {option[2]}" if option[2] else "")
+
+    names = "|".join([*(option.name for option in fields(Options)), "workers", "cache"])
+    return re.sub(rf'`({names})(?:="([^"`]*)"|=True)?`', as_flag, message)

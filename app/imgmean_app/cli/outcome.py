@@ -3,7 +3,7 @@
 from argparse import Namespace
 from typing import TYPE_CHECKING
 
-from imgmean.errors import ImgmeanError, printable
+from imgmean.core.errors import ImgmeanError, printable
 from imgmean_app.cli.listings import Json, print_json, printable_lines, result_text
 
 if TYPE_CHECKING:

@@ -10,11 +10,11 @@ from contextlib import closing, suppress
 from functools import partial
 from pathlib import PurePath
 
-from imgmean.errors import ImgmeanError, InvalidOptionError, SourceNotFoundError
-from imgmean.options import Options
-from imgmean.outputs.marks import MARKED_BYTES, is_marked
-from imgmean.patterns import expand, is_pattern
-from imgmean.roots import ANYWHERE
+from imgmean.core.errors import ImgmeanError, InvalidOptionError, SourceNotFoundError
+from imgmean.core.marks import MARKED_BYTES, is_marked
+from imgmean.core.options import Options
+from imgmean.storage.patterns import expand, is_pattern
+from imgmean.storage.roots import ANYWHERE
 
 _ARRAYS = ("npy", "npz", "hdf5")
 
@@ -133,7 +133,7 @@ def _are_alike(paths: Sequence[str], options: Options, workers: int | None) -> b
         return True
     if not all(map(os.path.isfile, paths)):
         return False
-    from imgmean.pool import Pool
+    from imgmean.engine.pool import Pool
 
     with Pool(
         0 if workers == 0 else 1, may_fork=True
@@ -143,7 +143,7 @@ def _are_alike(paths: Sequence[str], options: Options, workers: int | None) -> b
 
 def _hold_like_data(paths: Sequence[str], options: Options) -> bool:
     """Whether the files have one format or, for arrays, one shape of image and one type."""
-    from imgmean.sources.opening import open_source
+    from imgmean.sources.table import open_source
 
     try:
         formats = {open_source(name, options=options).format for name in paths}
@@ -163,15 +163,15 @@ def _hold_like_data(paths: Sequence[str], options: Options) -> bool:
 
 def _array_kind(name: str, options: Options) -> tuple[int | None, tuple[tuple[int, ...], str]]:
     """How many images the file holds, and their shape and type."""
-    from imgmean.scratch import scratch_folder
-    from imgmean.sources.base import Rows
-    from imgmean.sources.opening import open_source
+    from imgmean.core.batches import ArrayBatch
+    from imgmean.sources.table import open_source
+    from imgmean.storage.scratch import scratch_folder
 
     source = open_source(name, options=options)
     with scratch_folder() as scratch:
         snapshot = source.snapshot(scratch)
         for shard in snapshot.split(1):
-            with closing(source.read(shard)) as pieces:
-                if isinstance(rows := next(pieces, None), Rows):
+            with closing(source.read(shard)) as batches:
+                if isinstance(rows := next(batches, None), ArrayBatch):
                     return snapshot.records, (rows.pixels.shape[1:], rows.pixel_type)
     return 0, ((), "")

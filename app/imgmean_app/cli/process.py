@@ -7,14 +7,15 @@ import sys
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
-from imgmean.errors import ImgmeanError, InvalidOptionError
-from imgmean.options import Options
-from imgmean.processes import WORKER_ENVIRONMENT
+from imgmean.core.errors import ImgmeanError, InvalidOptionError
+from imgmean.core.options import Options
+from imgmean.engine.processes import READER_ENVIRONMENT
+from imgmean_app.cli.option_flags import with_flags
 
 if TYPE_CHECKING:
-    from imgmean.cache import Cache
-    from imgmean.engine import OnProgress
-    from imgmean.result import Result
+    from imgmean.engine.cache import Cache
+    from imgmean.engine.computation import OnProgress
+    from imgmean.outputs.result import Result
 
 
 class CheckFailedError(Exception):
@@ -23,7 +24,7 @@ class CheckFailedError(Exception):
 
 def run_command(name: str, command: Callable[[], None]) -> int:
     """The exit status. An expected error is one message, with no traceback."""
-    os.environ.update(WORKER_ENVIRONMENT)
+    os.environ.update(READER_ENVIRONMENT)
     gc.set_threshold(100_000)  # imports make many objects and no garbage
     # As an exception, it stops the workers and removes their scratch files on its way out.
     for stop in (signal.SIGTERM, signal.SIGHUP):
@@ -35,7 +36,7 @@ def run_command(name: str, command: Callable[[], None]) -> int:
         command()
         sys.stdout.flush()
     except ImgmeanError as error:
-        print(f"{name}: {error}", file=sys.stderr)
+        print(f"{name}: {with_flags(str(error))}", file=sys.stderr)
         return 2 if isinstance(error, InvalidOptionError) else 1
     except CheckFailedError:
         return 1
@@ -61,17 +62,14 @@ def compute_and_save(
     only_binaryproto: bool = False,
     cache: "Cache | None" = None,
 ) -> "Result":
-    from imgmean.engine import Computation
+    from imgmean.api import compute_paths
+    from imgmean.engine.pool import Pool
     from imgmean.outputs.destination import Destination, save
-    from imgmean.pool import Pool
-    from imgmean.sources.opening import open_source
-    from imgmean.waiting import Waiter
 
     destinations = [
         Destination(name, options.overwrite, is_binaryproto=only_binaryproto) for name in outputs
     ]
     with Pool(workers, may_fork=True) as pool:
-        opened = (waiter := Waiter()).open(lambda: open_source(source, options=options), source)
-        result = Computation(opened, options, pool, destinations, on_progress, cache, waiter).run()
+        result = compute_paths(source, options, pool, destinations, on_progress, cache)
     save(destinations, result.mean, result.report, result.source)
     return result

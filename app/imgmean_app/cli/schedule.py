@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING
 
-from imgmean.errors import InvalidOptionError, printable
+from imgmean.core.errors import InvalidOptionError, printable
 from imgmean_app.cli import remote_flags
 from imgmean_app.cli.listings import (
     Json,

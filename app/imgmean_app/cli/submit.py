@@ -4,7 +4,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING
 
-from imgmean.errors import ImgmeanError, InvalidOptionError, printable
+from imgmean.core.errors import ImgmeanError, InvalidOptionError, printable
 from imgmean_app.cli import remote_flags
 from imgmean_app.cli.listings import UNFINISHED, print_json
 from imgmean_app.cli.outcome import finish

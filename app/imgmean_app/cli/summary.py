@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from imgmean.errors import brief_names, printable
+from imgmean.core.errors import brief_names, printable
 
 if TYPE_CHECKING:
     from imgmean.outputs.mean_files import MeanFile
-    from imgmean.report import Report
+    from imgmean.outputs.report import Report
 
 _MAX_CHANNELS_SHOWN = 8
 _MAX_ITEMS_SHOWN = 5

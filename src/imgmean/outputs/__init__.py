@@ -1,1 +1,1 @@
-"""Outputs: the formats of a result, and how its files are put in place."""
+"""What users get: the result, its report, its files, and a dataset's preview."""

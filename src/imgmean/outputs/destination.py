@@ -1,19 +1,19 @@
 """Where a result is written: whole or not at all, and never over a file that matters."""
 
 import os
-import stat
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from imgmean.errors import OutputError
+from imgmean.core.errors import OutputError
 from imgmean.outputs.formats import FOREIGN_ENDINGS, About, encode, ending_of, format_of, is_report
 from imgmean.outputs.mean_files import Mean
 from imgmean.outputs.replaceable import is_replaceable
-from imgmean.roots import ANYWHERE, Roots, StrPath
 from imgmean.sources.base import Source
+from imgmean.storage.atomic import holds, replacing
+from imgmean.storage.roots import ANYWHERE, Roots, StrPath
 
 
 @dataclass(frozen=True)
@@ -50,11 +50,11 @@ class Destination:
             elif not os.access(path.parent, os.W_OK | os.X_OK):
                 problem = f"the folder {path.parent} is not writable.\nName another"
             elif path.exists() and not self.overwrite and not os.access(path, os.W_OK):
-                problem = "a write-protected file is there.\nName another, or pass --overwrite"
+                problem = "a write-protected file is there.\nName another, or pass `overwrite=True`"
             elif not (self.overwrite or self.is_free()):
                 problem = (
                     "a file is there that is not known to be a mean or a report.\n"
-                    "Name another, or pass --overwrite"
+                    "Name another, or pass `overwrite=True`"
                 )
             else:
                 return path
@@ -75,7 +75,7 @@ class Destination:
 
 def check_all(outputs: Sequence[Destination], source: Source[Any] | None) -> list[Path]:
     """The real paths, if a result may be written to all of them."""
-    # This comes first, so that no error suggests --overwrite for a shell's list of files.
+    # This comes first, so that no error suggests `overwrite` for a shell's list of files.
     _refuse_several_existing(outputs)
     paths = [output.check(source) for output in outputs]
     formats: dict[Path, str] = {}
@@ -131,47 +131,6 @@ def saving(
             if not (output.unless_same and holds(path, data, output.roots)):
                 staged.enter_context(replacing(path, data, writer, output.roots))
         yield
-
-
-@contextmanager
-def replacing(path: Path, data: bytes, writer: str = "", roots: Roots = ANYWHERE) -> Iterator[None]:
-    """Puts `data` on the disk now, and under `path` when the block ends without an error.
-
-    `path` is a real path. No step follows a link that takes the place of the file or its folder.
-    """
-    with roots.folder(path.parent) as folder:
-        path, temporary = folder / path.name, folder / f".imgmean-{writer}{os.urandom(8).hex()}.tmp"
-        try:
-            with temporary.open("xb") as file:
-                with suppress(FileNotFoundError, PermissionError):  # some mounts have no modes
-                    if stat.S_ISREG(mode := path.lstat().st_mode):
-                        os.fchmod(file.fileno(), stat.S_IMODE(mode))
-                file.write(data)
-                file.flush()
-                os.fsync(file.fileno())
-            yield
-            temporary.replace(path)
-        finally:
-            temporary.unlink(missing_ok=True)
-        with suppress(OSError):  # not every file system can sync a folder
-            descriptor = os.open(folder, os.O_RDONLY)
-            try:
-                os.fsync(descriptor)
-            finally:
-                os.close(descriptor)
-
-
-def discard_staged(folder: Path, writer: str) -> None:
-    """Removes what `writer` has yet to put in place there. If it is only frozen, it never can."""
-    with suppress(OSError):
-        for file in folder.glob(f".imgmean-{writer}*.tmp"):
-            file.unlink(missing_ok=True)
-
-
-def holds(path: Path, data: bytes, roots: Roots = ANYWHERE) -> bool:
-    with suppress(OSError), roots.open(path) as file:
-        return file.read(len(data) + 1) == data
-    return False
 
 
 @contextmanager

@@ -3,14 +3,12 @@
 from pathlib import PurePath
 from typing import Protocol
 
-import cv2
-import numpy as np
-
-from imgmean.errors import MixedSizesError
-from imgmean.outputs.marks import marked_png
+from imgmean.core.errors import MixedSizesError
+from imgmean.core.marks import marked_png
 from imgmean.outputs.mean_files import Mean, binaryproto, npy
+from imgmean.outputs.pictures import picture_of, png_of
 from imgmean.records.image_files import IMAGE_ENDINGS
-from imgmean.roots import StrPath
+from imgmean.storage.roots import StrPath
 
 # Whoever names such a file expects that format, and would get a binaryproto.
 FOREIGN_ENDINGS = frozenset(
@@ -60,17 +58,5 @@ def encode(ending: str, mean: Mean | None, about: About) -> bytes:
     if mean is None:
         raise MixedSizesError(str(about.no_mean_image))
     if ending == ".png":
-        return _picture(mean, about)
+        return marked_png(png_of(picture_of(mean, about.channel_order, about.value_max)))
     return npy(mean) if ending == ".npy" else binaryproto(mean)
-
-
-def _picture(mean: Mean, about: About) -> bytes:
-    """An 8-bit PNG to look at. An unknown order is shown as Caffe's, BGR."""
-    planes = mean.astype(np.float64)
-    if len(planes) not in (3, 4):  # neither grey nor colour: show the average of the channels
-        planes = planes.mean(axis=0, keepdims=True)
-    elif about.channel_order.startswith("rgb"):
-        planes[:3] = planes[2::-1]
-    black, white = (0, about.value_max) if about.value_max else (planes.min(), planes.max())
-    levels = np.rint((planes - black) * (255 / ((white - black) or 1))).clip(0, 255)
-    return marked_png(cv2.imencode(".png", levels.astype(np.uint8).transpose(1, 2, 0))[1].tobytes())

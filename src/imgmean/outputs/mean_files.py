@@ -10,14 +10,14 @@ from tokenize import TokenError
 import numpy as np
 from numpy.typing import NDArray
 
-from imgmean.errors import UnknownFormatError, UnreadableSourceError
-from imgmean.options import MAX_IMAGE_VALUES
-from imgmean.outputs.marks import NPY_MAGIC, marked_npy_header
+from imgmean.core.errors import UnknownFormatError, UnreadableSourceError
+from imgmean.core.images import Array, is_finite, shape_text
+from imgmean.core.marks import NPY_MAGIC, marked_npy_header
+from imgmean.core.options import MAX_IMAGE_VALUES
 from imgmean.records.axes import FEW_CHANNELS
-from imgmean.records.datum import parse
-from imgmean.records.image import Pixels, is_finite, shape_text
-from imgmean.records.messages_pb2 import BlobProto, BlobProtoVector, VideoBlobProto
-from imgmean.roots import StrPath
+from imgmean.records.layouts.datum import parse
+from imgmean.records.layouts.messages_pb2 import BlobProto, BlobProtoVector, VideoBlobProto
+from imgmean.storage.roots import StrPath
 
 Mean = NDArray[np.float32]
 
@@ -69,7 +69,7 @@ def npy(mean: Mean) -> bytes:
     return marked_npy_header(mean.shape) + mean.astype("<f4").tobytes()
 
 
-def parse_blob(data: bytes) -> tuple[Pixels, str] | None:
+def parse_blob(data: bytes) -> tuple[Array, str] | None:
     """A BlobProto's values in its own shape, and its variant. None if this is not one."""
     if (blob := parse(BlobProto, data)) is None:
         return None
@@ -119,7 +119,7 @@ def read_mean_file(path: StrPath) -> MeanFile:
     return MeanFile(np.ascontiguousarray(mean, np.float32), stored_as, shape)
 
 
-def _parse(name: str, data: bytes) -> tuple[Pixels, str] | None:
+def _parse(name: str, data: bytes) -> tuple[Array, str] | None:
     if data.startswith(NPY_MAGIC):
         try:
             array = np.load(io.BytesIO(data))

@@ -1,1 +1,1 @@
-"""Record layouts turn a record's bytes into pixels."""
+"""Turns a record's bytes into pixels: database layouts, image formats and geometry."""

@@ -1,8 +1,8 @@
 """Which axis of an array holds the channels."""
 
-from imgmean.errors import UndeclaredError
-from imgmean.options import Axes
-from imgmean.records.image import shape_text
+from imgmean.core.errors import UndeclaredError
+from imgmean.core.images import shape_text
+from imgmean.core.options import Axes
 
 FEW_CHANNELS = 4
 
@@ -22,5 +22,5 @@ def axes_of(name: str, image_shape: tuple[int, ...], declared: Axes | None) -> A
         return "chw"
     raise UndeclaredError(
         f"{name} is {shape_text(image_shape)}, and its channels could be first or last.\n"
-        "Pass --axes chw or --axes hwc."
+        'Pass `axes="chw"` or `axes="hwc"`.'
     )

@@ -2,13 +2,15 @@
 
 import re
 import struct
+from dataclasses import replace
 
 import cv2
 import numpy as np
 
-from imgmean.errors import BadRecordError
-from imgmean.options import Color
-from imgmean.records.image import Pixels, check_size
+from imgmean.core.errors import BadRecordError
+from imgmean.core.images import Array, EncodedImage, Image, Unpacked, check_size
+from imgmean.core.options import Color, Options
+from imgmean.records.geometry import from_picture
 from imgmean.records.jpeg import decode_jpeg
 
 _FLAGS = {"native": cv2.IMREAD_UNCHANGED, "color": cv2.IMREAD_COLOR, "gray": cv2.IMREAD_GRAYSCALE}
@@ -30,7 +32,21 @@ def is_image_file(data: bytes | memoryview) -> bool:
     return bool(_MAGIC.match(data))
 
 
-def decode_image_file(data: bytes, color: Color | None) -> Pixels:
+def decoded(record: Unpacked, options: Options) -> Image:
+    """Decodes the record on the CPU, unless it is raw."""
+    if isinstance(record, Image):
+        return record
+    return with_picture(record, decode_image_file(record.file, options.color), options)
+
+
+def with_picture(record: EncodedImage, picture: Array, options: Options) -> Image:
+    """The record's image, given the picture that a decoder has made of its file."""
+    image = from_picture(picture, record.label, options.resize)
+    is_annotated = record.boxes or record.note
+    return replace(image, boxes=record.boxes, note=record.note) if is_annotated else image
+
+
+def decode_image_file(data: bytes, color: Color | None) -> Array:
     """Height x width for grey, else height x width x channels in BGR or BGRA order."""
     color = color or "native"
     if data.startswith(_JPEG) and (decoded := decode_jpeg(data, color)) is not None:

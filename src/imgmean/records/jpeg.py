@@ -7,9 +7,9 @@ from collections.abc import Iterator
 import numpy as np
 import simplejpeg
 
-from imgmean.errors import BadRecordError
-from imgmean.options import Color
-from imgmean.records.image import Pixels, check_size
+from imgmean.core.errors import BadRecordError
+from imgmean.core.images import Array, check_size
+from imgmean.core.options import Color
 
 _MARKER = re.compile(rb"\xff[^\x00\x01\xd0-\xd9\xff]")  # of a segment that has a length
 _START, _END = b"\xff\xd8", b"\xff\xd9"
@@ -18,7 +18,7 @@ _PROGRESSIVE_FRAME, _SCAN, _APP1, _COLOR_PROFILE = 0xC2, 0xDA, 0xE1, 0xE2
 _ORIENTATION_TAG = 0x0112
 
 
-def decode_jpeg(data: bytes, color: Color) -> Pixels | None:
+def decode_jpeg(data: bytes, color: Color) -> Array | None:
     """None if its chroma sampling is one of the rare kinds that only OpenCV decodes."""
     try:
         try:
@@ -32,7 +32,7 @@ def decode_jpeg(data: bytes, color: Color) -> Pixels | None:
     return oriented(pixels, data, color)
 
 
-def oriented(pixels: Pixels, data: bytes, color: Color) -> Pixels:
+def oriented(pixels: Array, data: bytes, color: Color) -> Array:
     """Turned as the file says. As in OpenCV, an image that is read as stored ignores EXIF."""
     return pixels if color == "native" else _upright(pixels, _orientation(data))
 
@@ -41,11 +41,11 @@ def channels_for(stored_as: str, color: Color) -> int:
     return 1 if color == "gray" or (color == "native" and stored_as == "Gray") else 3
 
 
-def _decode_strictly(data: bytes, color: Color) -> Pixels:
+def _decode_strictly(data: bytes, color: Color) -> Array:
     height, width, stored_as, _ = simplejpeg.decode_jpeg_header(data)
     is_gray = channels_for(stored_as, color) == 1
     check_size(1 if is_gray else 3, height, width)
-    pixels: Pixels = simplejpeg.decode_jpeg(data, "GRAY" if is_gray else "BGR")
+    pixels: Array = simplejpeg.decode_jpeg(data, "GRAY" if is_gray else "BGR")
     return pixels[..., 0] if is_gray else pixels
 
 
@@ -98,7 +98,7 @@ def _orientation(data: bytes) -> int:
     return 1
 
 
-def _upright(pixels: Pixels, orientation: int) -> Pixels:
+def _upright(pixels: Array, orientation: int) -> Array:
     if orientation in (5, 6, 7, 8):
         pixels = pixels.swapaxes(0, 1)
     if orientation in (2, 3, 6, 7):

@@ -1,1 +1,1 @@
-"""Sources know where records live."""
+"""Finds a dataset's records, cuts them into shards, and reads a shard as batches."""

@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 
 from xxhash import xxh3_128_hexdigest
 
-from imgmean.errors import (
+from imgmean.core.batches import Batch, Record
+from imgmean.core.errors import (
     DatasetChangingError,
     EmptyDatasetError,
     InvalidOptionError,
@@ -19,14 +20,15 @@ from imgmean.errors import (
     brief_names,
     printable,
 )
-from imgmean.options import Options
-from imgmean.outputs.marks import MARKED_BYTES, is_marked
-from imgmean.patterns import expand, is_pattern, would_match
+from imgmean.core.marks import MARKED_BYTES, is_marked
+from imgmean.core.options import Options
 from imgmean.records.image_files import IMAGE_ENDINGS
-from imgmean.roots import Roots, StrPath
-from imgmean.sampling import first_records
-from imgmean.sources.base import Piece, Record, Snapshot, Source, reading
-from imgmean.sources.folder import FolderSource, ImageFilesSource
+from imgmean.records.unbatching import first_records
+from imgmean.sources.base import Snapshot, Source
+from imgmean.sources.images.folder import FolderSource, ImageFilesSource
+from imgmean.storage.files import reading
+from imgmean.storage.patterns import expand, is_pattern, would_match
+from imgmean.storage.roots import Roots, StrPath
 
 _DATABASES = ("lmdb", "leveldb")
 
@@ -64,7 +66,7 @@ class SeveralSources(Source[list[Part]]):
                 if getattr(reading_of(first), option) != getattr(reading_of(other), option):
                     raise UndeclaredError(
                         f"{first.name} and {other.name} differ in their default {option}.\n"
-                        f"Pass --{option} to read both alike."
+                        f"Pass `{option}` to read both alike."
                     )
         return reading_of(first)
 
@@ -95,18 +97,18 @@ class SeveralSources(Source[list[Part]]):
         snapshot.base = self.roots.base
         return snapshot
 
-    def read(self, shard: list[Part]) -> Generator[Piece]:
+    def read(self, shard: list[Part]) -> Generator[Batch]:
         for name, path, its_shard in shard:
             member = self.open_one(name, self.roots, self.options) if name else self._images([])
             if str(member.path) != path:
                 raise DatasetChangingError.of(name)
             prefix = _key_prefix(member)
-            with closing(member.read(its_shard)) as pieces:
-                for piece in pieces:
-                    if isinstance(piece, Record):
-                        yield replace(piece, key=prefix + piece.key) if prefix else piece
+            with closing(member.read(its_shard)) as batches:
+                for batch in batches:
+                    if isinstance(batch, Record):
+                        yield batch._replace(key=prefix + batch.key) if prefix else batch
                     else:
-                        yield replace(piece, prefix=prefix + piece.prefix)
+                        yield replace(batch, prefix=prefix + batch.prefix)
 
     def names(self) -> list[str]:
         """The paths that were given, with each pattern replaced by its matches."""
@@ -150,8 +152,8 @@ class SeveralSources(Source[list[Part]]):
         if snapshot.records and getattr(member, "dataset", member).format not in _DATABASES:
             return None
         for shard in snapshot.split(1):
-            with closing(member.read(shard)) as pieces:
-                if layout := first_records(member.name, pieces, self.options)[0]:
+            with closing(member.read(shard)) as batches:
+                if layout := first_records(member.name, batches, self.options)[0]:
                     return layout.name
         raise EmptyDatasetError.of(member.name)
 

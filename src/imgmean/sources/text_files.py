@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from io import TextIOWrapper
 from pathlib import Path
 
-from imgmean.errors import ForbiddenPathError, UnknownFormatError
-from imgmean.options import Options
-from imgmean.roots import Roots
-from imgmean.sources.base import reading
+from imgmean.core.errors import ForbiddenPathError, UnknownFormatError
+from imgmean.core.options import Options
+from imgmean.storage.files import reading
+from imgmean.storage.roots import Roots
 
 MAX_LIST_BYTES = 2 << 30
 _PATHS_TRIED = 20

@@ -122,7 +122,7 @@ export function fillOptions(form, request) {
 
 /** Unfolds the options if `message` asks for one that is folded away. */
 export function revealOptions(form, message) {
-  if ([...RARE, ["overwrite"]].some(([name]) => message.includes(flag(name)))) {
+  if ([...RARE, ["overwrite"]].some(([name]) => message.includes(`\`${name}`))) {
     form.querySelector("details.more").open = true;
   }
 }

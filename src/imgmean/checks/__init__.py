@@ -1,1 +1,0 @@
-"""Checks of a net, and of a mean file against its dataset."""

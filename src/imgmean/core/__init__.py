@@ -1,0 +1,1 @@
+"""The options, the errors, and the types that the stages pass on."""

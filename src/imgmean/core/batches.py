@@ -1,0 +1,73 @@
+"""What a source reads from a shard, and what decoding makes of that.
+
+A source yields a `ValueBatch`, an `ArrayBatch` or a single `Record`. Decoding turns each into
+`ImageBatch`es, which the statistics add. All of them are lent: their memory may be reused as soon
+as the next one is asked for.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from imgmean.core.errors import printable
+from imgmean.core.images import Array, Images, Kind, Label, Unpacked
+from imgmean.core.options import Options
+
+# A batch of this size is summed while it is still in the core's own cache.
+BATCH_BYTES = 1024 * 1024
+BATCH_RECORDS = 2048
+# Records from this size up are summed where they lie. Smaller ones are copied side by side.
+LEND_FROM_BYTES = 32 * 1024
+
+Value = bytes | memoryview
+
+
+@dataclass(frozen=True)
+class ValueBatch:
+    """Consecutive records of a database, as they are stored."""
+
+    values: Sequence[Value]
+    sizes: set[int]  # the lengths that occur among the values
+    keys: Callable[[], Sequence[bytes]]  # a function, since most batches are summed without keys
+    prefix: str = ""  # it goes before a key in errors
+
+    def name_of(self, key: bytes) -> str:
+        return self.prefix + printable(key)
+
+
+@dataclass(frozen=True)
+class ArrayBatch:
+    """Consecutive rows of an array, each of which is an image."""
+
+    prefix: str  # with a row's index, it makes that row's key
+    start: int  # the first row's index
+    pixels: Array  # images x channels x height x width, of a type that `summable` returns
+    pixel_type: str  # the type in which they were stored
+    labels: Array | None
+
+
+class Record(NamedTuple):
+    """One image that has not been read yet."""
+
+    key: str
+    # This raises BadRecordError, with a message that completes the words "This record".
+    unpack: Callable[[Options], Unpacked]
+    # The cache hashes this value. With the key and the options, it must decide the image.
+    content: Callable[[], object] | None = None
+    # If such a record turns out to be bad, the database that holds it is damaged.
+    has_zeroed_sector: bool = False
+
+
+Batch = ValueBatch | ArrayBatch | Record
+
+
+class ImageBatch(NamedTuple):
+    """Decoded images of one kind and one shape."""
+
+    pixels: Images
+    kind: Kind
+    labels: Array | Sequence[Label]  # one for each image, or none at all
+    # Only a single image has a key. Several come together only after a single one like them.
+    key: str = ""
+    boxes: Mapping[int, int] | None = None  # how many boxes have each label
+    note: str | None = None  # a remark for the report

@@ -1,0 +1,22 @@
+"""What an image's channels mean: their order, and the value of white."""
+
+from imgmean.core.options import Options
+
+_WHITE = {"uint8": 255.0, "uint16": 65535.0}
+
+
+def order_name(channels: int, colors: str | None) -> str:
+    """Names the order, such as "bgra". `colors` is "bgr" or "rgb", or None if it is not known."""
+    if channels == 1:
+        return "gray"
+    return colors + "a" * (channels == 4) if colors and channels in (3, 4) else "unknown"
+
+
+def red_and_blue_swapped(channels: int) -> list[int]:
+    """The indices that turn BGR into RGB, or back. Alpha stays last."""
+    return [2, 1, 0, *range(3, channels)]
+
+
+def white_of(pixel_type: str, options: Options) -> float | None:
+    """The value of white, or None where neither the type nor an option gives it."""
+    return options.value_max or _WHITE.get(pixel_type)

@@ -1,0 +1,160 @@
+"""The options of a computation, defined once for Python, the command line and HTTP."""
+
+import math
+import os
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field, fields
+from numbers import Integral, Real
+from typing import Any, Literal, get_args, get_origin
+
+from imgmean.core.errors import InvalidOptionError
+
+# Of one image, in channels x height x width. Its totals take 2 GiB in every worker.
+MAX_IMAGE_VALUES = 2**28
+
+Color = Literal["native", "color", "gray"]
+Axes = Literal["chw", "hwc"]
+Blank = Literal["keep", "skip"]
+
+
+def _option(default: object, description: str, metavar: str | None = None, **traits: bool) -> Any:
+    """Declares an option. The commands, the API and the cache all derive their lists from these.
+
+    Args:
+        metavar: what stands for its value in a command's help, unless it has choices.
+        traits: `for_preview` if it says how a dataset is opened or shown. `in_cache_key=False` if
+            it cannot change a cached shard's statistics.
+    """
+    metadata = {"description": description, "metavar": metavar}
+    return field(
+        default=default, metadata=metadata | {"for_preview": False, "in_cache_key": True} | traits
+    )
+
+
+@dataclass(frozen=True)
+class Options:
+    device: Literal["auto", "cpu", "cuda"] = _option(
+        "auto", "where pixels are summed", in_cache_key=False
+    )
+    # The decoder's own name is in the cache's key instead.
+    jpeg_decoder: Literal["cpu", "cuda"] = _option(
+        "cpu",
+        "where JPEGs are decoded; a GPU's pixels differ slightly from Caffe's",
+        in_cache_key=False,
+    )
+    resize: tuple[int, int] | None = _option(
+        None,
+        "resize every image to this height and width (bilinear, as convert_imageset does)",
+        "HxW",
+    )
+    color: Color | None = _option(
+        None,
+        "how encoded images are decoded (default: native; lists and nets follow Caffe)",
+        for_preview=True,
+    )
+    axes: Axes | None = _option(
+        None, "where an array has its channels (default: what fits)", for_preview=True
+    )
+    channel_order: Literal["rgb", "bgr"] | None = _option(
+        None,
+        "declare the channel order of raw colour records",
+        for_preview=True,
+        in_cache_key=False,
+    )
+    value_max: float | None = _option(
+        None,
+        "the value of white, for exports in 0-1; float pixels must declare it",
+        "WHITE",
+        for_preview=True,
+        in_cache_key=False,
+    )
+    # A shard with a skipped record is never cached.
+    on_error: Literal["fail", "skip"] = _option(
+        "fail", "what to do about a bad record", in_cache_key=False
+    )
+    root_folder: str | None = _option(
+        None, "what goes before the paths in a list", "DIR", for_preview=True
+    )
+    key: str | None = _option(
+        None, "the array in an HDF5 or .npz file (default: data)", "NAME", for_preview=True
+    )
+    blank: Blank | None = _option(
+        None,
+        "what to do about an array file that ends in blank images (default: ask)",
+        for_preview=True,
+    )
+    phase: Literal["train", "test"] = _option(
+        "train", "which data layer of a net, by its phase", for_preview=True
+    )
+    layer: str | None = _option(
+        None, "which data layer of a net, by its name", "NAME", for_preview=True
+    )
+    overwrite: bool = _option(
+        False, "replace an output even if it is not a mean file or a report", in_cache_key=False
+    )
+
+    def __post_init__(self) -> None:
+        for option in fields(self):
+            value, allowed = getattr(self, option.name), choices(option.type)
+            if allowed and value not in (*allowed, option.default):
+                raise InvalidOptionError(
+                    f"{option.name} must be one of {', '.join(allowed)}, not {value!r}."
+                )
+        if isinstance(self.root_folder, os.PathLike):
+            object.__setattr__(self, "root_folder", os.fspath(self.root_folder))
+        for name in ("root_folder", "key", "layer"):
+            if not isinstance(text := getattr(self, name), str | None) or "\0" in (text or ""):
+                raise InvalidOptionError(f"{name} must be text, not {text!r}.")
+        if self.resize is not None:
+            object.__setattr__(self, "resize", parse_size(self.resize))
+        if self.value_max is not None:
+            if not (isinstance(self.value_max, Real) and 0 < self.value_max < math.inf):
+                raise InvalidOptionError(f"value_max must be above 0, not {self.value_max!r}.")
+            object.__setattr__(self, "value_max", float(self.value_max))
+        if not isinstance(self.overwrite, bool):
+            raise InvalidOptionError(f"overwrite must be true or false, not {self.overwrite!r}.")
+
+    @property
+    def needs_gpu(self) -> bool:
+        return "cuda" in (self.device, self.jpeg_decoder)
+
+    def cache_key(self) -> list[tuple[str, object]]:
+        """All the options that may change a shard's statistics. A new one is in it by default."""
+        wanted = (option.name for option in fields(Options) if option.metadata["in_cache_key"])
+        return [(name, getattr(self, name)) for name in wanted]
+
+    @classmethod
+    def from_keywords(cls, keywords: dict[str, Any]) -> "Options":
+        known = [option.name for option in fields(cls)]
+        if unknown := sorted(keywords.keys() - known):
+            raise InvalidOptionError(
+                f"There is no option {unknown[0]!r}. The options are {', '.join(known)}."
+            )
+        return cls(**keywords)
+
+
+def choices(annotation: object) -> tuple[str, ...]:
+    """The words that an option of this type takes; none if it takes something else."""
+    for part in (annotation, *get_args(annotation)):
+        if get_origin(part) is Literal:
+            return get_args(part)
+    return ()
+
+
+def parse_size(size: object, name: str = "resize") -> tuple[int, int]:
+    """Height and width from "HxW" or a pair."""
+    if isinstance(size, str) and (match := re.fullmatch(r"(\d{1,9})[xX](\d{1,9})", size)):
+        size = int(match[1]), int(match[2])
+    match list(size) if isinstance(size, Iterable) else size:
+        case [Integral() as first, Integral() as second] if min(int(first), int(second)) > 0:
+            height, width = int(first), int(second)
+        case _:
+            raise InvalidOptionError(
+                f"{name} must be a height and a width above 0, such as 256x256, not {size!r}."
+            )
+    if height * width > MAX_IMAGE_VALUES:
+        raise InvalidOptionError(
+            f"{name} {height}x{width} is over the limit of {MAX_IMAGE_VALUES:,} values an image."
+        )
+    return height, width

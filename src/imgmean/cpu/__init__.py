@@ -1,0 +1,1 @@
+"""Turns a shard's batches into statistics on the CPU."""

@@ -1,0 +1,137 @@
+"""The device seam, from a shard's batches to its statistics, and the CPU's side of it."""
+
+from collections.abc import Iterable
+from typing import Protocol
+
+import cv2
+
+from imgmean.core.batches import ArrayBatch, Batch, ImageBatch, Record, ValueBatch
+from imgmean.core.errors import BadRecordError, DamagedDatabaseError, printable
+from imgmean.core.images import Image, Kind, is_finite
+from imgmean.cpu.datum_template import DatumTemplate
+from imgmean.cpu.reducer import CpuReducer
+from imgmean.records.image_files import decoded
+from imgmean.records.layouts.table import DATUM, Layout
+from imgmean.records.unbatching import records_of, stored_records
+from imgmean.stats.base import Context, NewReducer
+from imgmean.stats.table import Statistics
+
+
+class Device(Protocol):
+    """It is sent to the reader processes, so it must pickle."""
+
+    @property
+    def decoder_name(self) -> str:
+        """A part of the cache's key. It changes with whatever decides a decoded image's pixels."""
+
+    def scan(self, batches: Iterable[Batch], layout: Layout | None, context: Context) -> Statistics:
+        """Returns the statistics of the batches. `layout` is that of a database's records."""
+
+
+class CpuDevice:
+    decoder_name = "cpu"
+
+    def scan(self, batches: Iterable[Batch], layout: Layout | None, context: Context) -> Statistics:
+        statistics = Statistics(context)
+        add_batches(statistics, batches, layout, CpuReducer)
+        return statistics
+
+
+def add_batches(
+    statistics: Statistics, batches: Iterable[Batch], layout: Layout | None, reducer: NewReducer
+) -> None:
+    """Decodes a shard's batches on the CPU, and adds them to `statistics`."""
+    statistics.moments.new_reducer = reducer
+    decoder, without_ipp = _Decoder(statistics, layout or DATUM), _WithoutIpp()
+    for batch in batches:
+        with without_ipp:
+            decoder.add(batch)
+    with without_ipp:
+        statistics.flush()
+
+
+class _WithoutIpp:
+    """Turns off Intel's routines in OpenCV, which are slower here and round differently.
+
+    The setting belongs to the thread. That may be a user's, whose own code runs between batches.
+    """
+
+    def __enter__(self) -> None:
+        self._was_on = cv2.ipp.useIPP()
+        cv2.ipp.setUseIPP(False)
+
+    def __exit__(self, *exception: object) -> None:
+        cv2.ipp.setUseIPP(self._was_on)
+
+
+class _Decoder:
+    """Adds many records at once where they are like an earlier one, and all others one by one."""
+
+    def __init__(self, statistics: Statistics, layout: Layout) -> None:
+        self._statistics, self._layout = statistics, layout
+        self._source, self._options = statistics.context.source, statistics.context.options
+        self._first_raw: tuple[Kind, tuple[int, ...]] | None = None
+        self._wants_template = layout.name == DATUM.name
+        self._template: tuple[DatumTemplate, Kind] | None = None
+
+    def add(self, batch: Batch) -> None:
+        if isinstance(batch, ValueBatch):
+            self._add_values(batch)
+        elif isinstance(batch, ArrayBatch):
+            self._add_array(batch)
+        else:
+            self._add_record(batch)
+
+    def _add_values(self, batch: ValueBatch) -> None:
+        if self._template and (parts := self._template[0].decode(batch)):
+            for pixels, labels in parts:
+                self._statistics.add(ImageBatch(pixels, self._template[1], labels))
+            return
+        records = stored_records(batch, self._layout)
+        self._statistics.log.passed_over += len(batch.values) - len(records)
+        for record, value in records:
+            image = self._add_record(record)
+            if self._wants_template and image and not image.encoded:
+                template = DatumTemplate.of(value, image.pixels)
+                self._template = (template, _kind(image)) if template else None
+                self._wants_template = False
+
+    def _add_array(self, batch: ArrayBatch) -> None:
+        pixels = batch.pixels
+        kind, size = Kind(False, pixels.shape[1], batch.pixel_type), pixels.shape[2:]
+        is_ready = self._first_raw == (kind, size) and self._options.resize in (None, size)
+        if is_ready and is_finite(pixels):
+            labels = () if batch.labels is None else batch.labels
+            self._statistics.add(ImageBatch(pixels, kind, labels))
+        else:
+            for record in records_of(batch, None):
+                self._add_record(record)
+
+    def _add_record(self, record: Record) -> Image | None:
+        try:
+            image = decoded(record.unpack(self._options), self._options)
+        except BadRecordError as error:
+            self._skip_or_fail(record, error)
+            return None
+        kind, labels = _kind(image), () if image.label is None else (image.label,)
+        self._statistics.add(
+            ImageBatch([image.pixels], kind, labels, record.key, image.boxes, image.note)
+        )
+        if not (self._first_raw or image.encoded):
+            self._first_raw = kind, image.pixels.shape[1:]
+        return image
+
+    def _skip_or_fail(self, record: Record, error: BadRecordError) -> None:
+        if record.has_zeroed_sector:
+            cause = f'record "{record.key}" is overwritten with zeros'
+            raise DamagedDatabaseError.of(self._source, cause) from error
+        if self._options.on_error == "fail":
+            raise BadRecordError(
+                f'{self._source}: record "{record.key}" {error}.\n'
+                'Mend or remove it, or pass `on_error="skip"` to leave it out.'
+            ) from error
+        self._statistics.log.skip(record.key, printable(str(error)))
+
+
+def _kind(image: Image) -> Kind:
+    return Kind(image.encoded, len(image.pixels), image.pixel_type)

@@ -1,0 +1,66 @@
+"""The envelope of a raw Datum: all its bytes but the pixels.
+
+A protobuf is the merge of its fields, in any order. So where a record is a head, the pixel field
+and a tail, and head and tail each parse alone, the two say all there is to say about it. The
+records of a dataset share their envelopes but for the label, and protobuf judges each just once.
+"""
+
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from imgmean.records.layouts.datum import parse
+from imgmean.records.layouts.messages_pb2 import Datum
+
+_BYTES_TAG = b"\x22"
+_SLOTS = 1 << 16
+
+
+class UnlikeError(Exception):
+    """A record is unlike the others, or bad."""
+
+
+class Envelopes:
+    """Those of `size` bytes that make a raw Datum of `shape`, with its pixels put in at `cut`.
+
+    `prefix` is the pixel field's tag and length, which end the head.
+    """
+
+    def __init__(self, shape: tuple[int, ...], prefix: bytes, size: int, cut: int) -> None:
+        self._shape, self._prefix, self.cut = shape, prefix, cut
+        self.label = lru_cache(_SLOTS)(self._judge)
+        # A hash table that NumPy can search. No two values of a two-byte label share a slot.
+        self._weights = np.resize(np.array([1, 256], np.uint16), size)
+        self._known, self._labels = np.zeros((_SLOTS, size), np.uint8), np.zeros(_SLOTS, np.int32)
+        self._known[0, 0] = 1  # or an envelope of zeros would pass for known
+
+    def labels(self, envelopes: NDArray[np.uint8]) -> NDArray[np.int32]:
+        """The label of each row."""
+        slots = envelopes @ self._weights
+        if self._known.take(slots, axis=0).tobytes() == envelopes.tobytes():
+            return self._labels.take(slots)
+        rows = envelopes.view(f"V{envelopes.shape[1]}").ravel().tolist()
+        labels = np.array(list(map(self.label, rows)), np.int32)
+        slots, first = np.unique(slots, return_index=True)
+        self._known[slots], self._labels[slots] = envelopes[first], labels[first]
+        return labels
+
+    def _judge(self, envelope: bytes) -> int:
+        head, tail = envelope[: self.cut], envelope[self.cut :]
+        if not head.endswith(self._prefix):
+            raise UnlikeError
+        head = head.removesuffix(self._prefix)
+        datum = parse(Datum, head + tail)
+        if datum is None or parse(Datum, head) is None or datum.HasField("data") or datum.encoded:
+            raise UnlikeError
+        if (datum.channels, datum.height, datum.width) != self._shape:
+            raise UnlikeError
+        # Floats beside bytes are labels, as PoseNet keeps them. Beside floats they are pixels.
+        if datum.float_data and not self._prefix.startswith(_BYTES_TAG):
+            raise UnlikeError
+        return datum.label
+
+
+# A worker's next shard has the same envelopes.
+envelopes_for = lru_cache(16)(Envelopes)

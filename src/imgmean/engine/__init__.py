@@ -1,0 +1,1 @@
+"""Plans, scans and merges a computation, in a pool of reader processes."""

@@ -1,0 +1,132 @@
+"""The shard cache: totals, kept under a hash of all that went into them."""
+
+import functools
+import os
+import re
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing, suppress
+from dataclasses import dataclass, replace
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import cv2
+import simplejpeg
+import xxhash
+
+from imgmean.core.batches import ArrayBatch, Batch, ValueBatch
+from imgmean.core.errors import BadRecordError, OutputError
+from imgmean.sources.base import Source
+from imgmean.stats.base import Context
+from imgmean.stats.file import read_statistics, write_statistics
+from imgmean.stats.table import Statistics
+
+DEFAULT_CACHE_BYTES = 4 << 30
+
+# The folder may be one of the user's, so no other name is ever removed. A writer that was killed
+# leaves the longer form.
+_ENTRY = re.compile(r"[0-9a-f]{32}\.totals(\.[0-9a-f]{8})?")
+
+
+@dataclass(frozen=True)
+class Cache:
+    folder: Path
+    max_bytes: int = DEFAULT_CACHE_BYTES
+    is_private: bool = False  # in the service's state, which is part of no dataset
+
+    def prepare(self, source: Source[Any]) -> None:
+        real = Path(os.path.realpath(self.folder))
+        if not self.is_private and (
+            real.is_relative_to(source.path) or source.owns(real / "any.png")
+        ):
+            problem = f"it would be part of the dataset {source.name}"
+        else:
+            try:
+                return real.mkdir(mode=0o700, parents=True, exist_ok=True)
+            except OSError as error:
+                problem = str(error.strerror)
+        raise OutputError(f"{self.folder}: cannot keep a cache here: {problem}.\nName another.")
+
+    def statistics(
+        self,
+        context: Context,
+        decoding: object,
+        read: Callable[[], Generator[Batch]],
+        scan: Callable[[Iterator[Batch]], Statistics],
+    ) -> Statistics:
+        """What `scan` makes of the batches from `read`.
+
+        Only the options, `decoding` and the records themselves may affect that.
+        """
+        settings = ascii((code_version(), context.options.cache_key(), decoding)).encode()
+        before, scanned = xxhash.xxh3_128(settings), xxhash.xxh3_128(settings)
+        with closing(read()) as batches:
+            for batch in batches:
+                _hash(batch, before)
+        if statistics := read_statistics(context, self._entry(before)):
+            with suppress(OSError):
+                os.utime(self._entry(before))
+            statistics.log.mark_reused(statistics.moments.count)
+            return statistics
+        # The dataset may have changed since, so the entry is named for the bytes that were summed.
+        with closing(read()) as batches:
+            statistics = scan(_hash(_owned(batch), scanned) for batch in batches)
+        # Float sums depend on where shards are cut, and a decoder may fail for a passing reason.
+        is_float = any(sums.origin.dtype.kind == "f" for sums in statistics.moments.sums.values())
+        if not (is_float or statistics.log.skipped):
+            with suppress(OSError):  # a full disk only costs the next run time
+                write_statistics(statistics, self._entry(scanned))
+        return statistics
+
+    def trim(self) -> None:
+        """Removes the entries that were used longest ago, down to the size cap."""
+        entries = []
+        with suppress(OSError), os.scandir(self.folder) as files:
+            for file in files:
+                with suppress(OSError):
+                    if _ENTRY.fullmatch(file.name):
+                        entries.append((file.stat().st_mtime, file.stat().st_size, file.path))
+        room = self.max_bytes
+        for _, size, path in sorted(entries, reverse=True):
+            if (room := room - size) < 0:
+                with suppress(OSError):
+                    os.unlink(path)
+
+    def _entry(self, digest: xxhash.xxh3_128) -> Path:
+        return self.folder / f"{digest.hexdigest()}.totals"
+
+
+@functools.cache
+def code_version() -> str:
+    """Changes with our code and with the decoders, either of which may change a shard's totals."""
+    digest = xxhash.xxh3_64(ascii((cv2.__version__, simplejpeg.__version__)).encode())
+    for file in sorted(Path(__file__).parents[1].rglob("*.py")):
+        digest.update(file.read_bytes())
+    return digest.hexdigest()
+
+
+def _owned(batch: Batch) -> Batch:
+    """A lent value may be overwritten by the database's writer at any moment."""
+    if isinstance(batch, ValueBatch):
+        return replace(batch, values=list(map(bytes, batch.values)), keys=list(batch.keys()).copy)
+    return replace(batch, pixels=batch.pixels.copy()) if isinstance(batch, ArrayBatch) else batch
+
+
+def _hash(batch: Batch, digest: xxhash.xxh3_128) -> Batch:
+    """Record by record, so that the hash does not depend on where chunks end."""
+    if isinstance(batch, ValueBatch):
+        parts = chain.from_iterable(zip(batch.keys(), batch.values, strict=True))
+        digest.update(b"".join(map(xxhash.xxh3_128_digest, parts)))
+        return batch
+    if isinstance(batch, ArrayBatch):  # an array among several sources, of which others are encoded
+        labels = None if batch.labels is None else batch.labels.tolist()
+        digest.update(ascii((batch.start, batch.pixels.shape, batch.pixel_type, labels)).encode())
+        digest.update(batch.pixels.data)
+        return batch
+    assert batch.content, "a source of encoded records says what they hold"
+    try:
+        content = batch.content()
+    except BadRecordError:
+        content = None
+    digest.update(ascii((batch.key, content)).encode())
+    return batch

@@ -1,0 +1,176 @@
+"""One computation, and its three steps: plan the shards, scan them, and merge their statistics.
+
+`run` takes the steps in a row. A job takes them as phases, perhaps on several machines.
+"""
+
+import time
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import closing
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+from imgmean.core.errors import DeviceError, OutOfMemoryError, ScratchError
+from imgmean.core.options import Options
+from imgmean.cpu.device import CpuDevice, Device
+from imgmean.engine.cache import Cache
+from imgmean.engine.consistency import VersionGuard
+from imgmean.engine.merge import Merged
+from imgmean.engine.plan import Plan, make_plan
+from imgmean.engine.pool import Pool
+from imgmean.engine.scan import ScannedShard, Scanner, Task
+from imgmean.engine.waiting import Waiter
+from imgmean.sources.base import Source
+from imgmean.stats.base import Context
+from imgmean.stats.file import read_statistics
+from imgmean.stats.table import Statistics
+from imgmean.storage.scratch import scratch_folder
+
+# It is given the records done and their total, which may be an estimate or unknown. It is called
+# several times a second, and may raise to stop the computation.
+OnProgress = Callable[[int, int | None], None]
+
+T = TypeVar("T")
+
+
+@dataclass
+class Computation:
+    source: Source[Any]
+    options: Options
+    pool: Pool
+    needs_mean_image: bool = False  # if so, the first image of a second size ends the scan
+    on_progress: OnProgress = lambda done, total: None
+    cache: Cache | None = None
+    waiter: Waiter = field(default_factory=Waiter)
+
+    def __post_init__(self) -> None:
+        source, options = self.source, self.source.adjust(self.options)
+        self.options = replace(options, color=options.color or "native")
+        self._context = Context(
+            source.name, self.options, self.needs_mean_image, source.decoded_order
+        )
+        self._guard = VersionGuard(source, self.pool, self.waiter, self._tick)
+        self._started_at = time.time()
+        self._progress: tuple[int, int | None] = 0, None
+        if self.cache:
+            self.cache.prepare(source)
+
+    def run(self) -> Merged:
+        def take_all_steps(fingerprint: str) -> Merged:
+            with scratch_folder() as folder:
+                plan = self.plan(fingerprint, folder)
+                return self.merge(plan, folder, self.scan(plan, folder, range(len(plan.shards))))
+
+        return self.on_one_version(take_all_steps)
+
+    def on_one_version(self, work: Callable[[str], T]) -> T:
+        """Calls `work` with the dataset's fingerprint, and again if the dataset changes meanwhile.
+
+        The steps below do not notice a change themselves. Only what this returns may be published.
+        """
+
+        def work_once(fingerprint: str) -> T:
+            try:
+                return work(fingerprint)
+            finally:
+                self._progress = 0, None
+
+        try:
+            return self._guard.run(work_once)
+        except MemoryError as error:
+            raise OutOfMemoryError(
+                f"{self.source.name}: memory ran out. Every reader process holds sums the size of "
+                "several images.\nPass fewer `workers`, or `resize` to a smaller size."
+            ) from error
+
+    def has_fingerprint(self, fingerprint: str) -> bool:
+        """Whether the dataset is still the version that had this fingerprint."""
+        return self._guard.has_fingerprint(fingerprint)
+
+    def plan(self, fingerprint: str, folder: Path) -> Plan:
+        """Cuts the dataset into shards. They can be scanned for as long as `folder` exists."""
+        cache_bytes = self.cache.max_bytes if self.cache else 0
+        make = partial(make_plan, self.source, self.options, fingerprint, folder, cache_bytes)
+        return self.pool.call(make, self._tick)
+
+    def scan(
+        self, plan: Plan, folder: Path, indices: Iterable[int], at_once: int | None = None
+    ) -> Generator[ScannedShard]:
+        """Writes the statistics of these shards into `folder`, and yields the shards in order.
+
+        An index is taken only when fewer than `at_once` shards are unfinished. Close the generator
+        when leaving early: that stops the readers which are still busy.
+        """
+        tasks = (
+            Task(
+                index,
+                plan.shards[index],
+                folder / plan.file_name(index),
+                self.cache if index < plan.cached_shards else None,
+            )
+            for index in indices
+        )
+        try:
+            scanner = Scanner(self.source, plan.layout, self._context, self._device_for(plan))
+            yield from self.pool.map(scanner, tasks, self._tick, at_once)
+        except DeviceError:
+            self.pool.gpu.close()  # a CUDA context cannot be used again after a fault
+            raise
+
+    def merge(
+        self, plan: Plan, folder: Path, scanning: Generator[ScannedShard], keep_files: bool = False
+    ) -> Merged:
+        """Merges the shards in order: those that are in `folder`, and those that `scanning` adds.
+
+        It stops at the first shard that is in neither, and the result is then not `is_complete`.
+        """
+        merged = Merged(self.source, plan, Statistics(self._context), self._started_at)
+        try:
+            with closing(scanning):
+                self._report(0, plan.records)
+                for index in _as_they_appear(plan, folder, scanning):
+                    merged.add(self._read(plan, folder, index, keep_files))
+                    self._report(merged.statistics.records, merged.expected_records)
+        finally:
+            if self.cache and plan.cached_shards:
+                self.cache.trim()
+        if merged.is_complete:
+            merged.check_records()
+        return merged
+
+    def _device_for(self, plan: Plan) -> Device:
+        # `auto` is the CPU, since feeding a GPU costs a core more than summing: see docs/gpu.md.
+        if not self.options.needs_gpu:
+            return CpuDevice()
+        sums, decodes = self.options.device == "cuda", self.options.jpeg_decoder == "cuda"
+        device = self.pool.gpu.device(sums, decodes)
+        return replace(device, decoder=None) if plan.is_raw else device
+
+    def _read(self, plan: Plan, folder: Path, index: int, keep_file: bool) -> Statistics:
+        file = folder / plan.file_name(index)
+        if not (statistics := read_statistics(self._context, file)):  # as after a power cut
+            list(self.scan(plan, folder, [index]))
+            if not (statistics := read_statistics(self._context, file)):
+                raise ScratchError.of("they do not read back as they were written", folder)
+        if not keep_file:
+            file.unlink()
+        return statistics
+
+    def _report(self, done: int, total: int | None) -> None:
+        self._progress = done, total
+        self._tick()
+
+    def _tick(self) -> None:
+        self.on_progress(*self._progress)
+
+
+def _as_they_appear(plan: Plan, folder: Path, scanning: Iterator[ScannedShard]) -> Iterator[int]:
+    """Yields each shard's index in order, once its file is in the folder."""
+    missing = set(plan.missing_from(folder))
+    for index in range(len(plan.shards)):
+        while index in missing:
+            if not (scanned := next(scanning, None)):
+                return
+            missing.discard(scanned.shard)
+        yield index

@@ -1,0 +1,142 @@
+"""How a dataset is cut into shards. Workers make the plan, since it opens the dataset."""
+
+import json
+import math
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from imgmean.core.batches import Record
+from imgmean.core.errors import BadRecordError, printable
+from imgmean.core.images import Image
+from imgmean.core.options import Options
+from imgmean.records.image_files import decoded
+from imgmean.records.layouts.table import LAYOUTS, Layout
+from imgmean.records.unbatching import first_records
+from imgmean.sources.base import Source
+from imgmean.storage.scratch import writing_scratch
+
+# How many raw bytes are summed in the time that it takes to decode one, or to make one pixel.
+_DECODE_COST, _PIXEL_COST = 64, 8
+_BYTES_A_SECOND = 5e9
+# Every shard sends back totals the size of a few images: give it far more than that to read.
+_MIN_IMAGES_A_SHARD = 64
+# A job keeps all its shards' totals until it ends.
+_MAX_FILES_BYTES, _SHARDS_AT_ANY_SIZE = 8 << 30, 64
+_RECORDS_TRIED = _SOURCES_LISTED = 100
+
+
+@dataclass(frozen=True)
+class Plan:
+    fingerprint: str  # of the version of the dataset that was cut
+    shards: list[Any]
+    records: int | None
+    passed_over: int
+    base: Path | None
+    layout: Layout | None  # of a database's records
+    seconds: float  # a rough guess, for one core
+    cached_shards: int  # so many, from the first, go through the cache
+    is_raw: bool = False  # as far as its first image tells
+    sources: list[str] = field(default_factory=list)  # the first paths, if there are several
+    source_count: int = 1
+    notes: list[str] = field(default_factory=list)  # for the report
+    id: str = field(default_factory=lambda: os.urandom(4).hex())
+
+    def file_name(self, index: int) -> str:
+        """Two plans of one dataset may differ, so their files must not mix."""
+        return f"{self.id}-{index}.stats"
+
+    def seconds_for(self, shards: int) -> float:
+        return self.seconds * shards / max(len(self.shards), 1)
+
+    def missing_from(self, folder: Path) -> list[int]:
+        """The shards that have no totals there yet."""
+        with writing_scratch(folder):
+            names = set(os.listdir(folder))
+        return [index for index in range(len(self.shards)) if self.file_name(index) not in names]
+
+    def to_json(self) -> str:
+        as_text = {"base": self.base and str(self.base), "layout": self.layout and self.layout.name}
+        return json.dumps(vars(self) | as_text)
+
+    @classmethod
+    def from_json(cls, text: str) -> "Plan":
+        fields = json.loads(text)
+        fields["base"] = fields["base"] and Path(fields["base"])
+        fields["layout"] = {layout.name: layout for layout in LAYOUTS}.get(fields["layout"])
+        return cls(**fields)
+
+
+def make_plan(
+    source: Source[Any], options: Options, fingerprint: str, scratch: Path, cache_bytes: int = 0
+) -> Plan:
+    snapshot = source.snapshot(scratch)
+    layout, image = None, None
+    for shard in snapshot.split(1)[:1] if source.can_reread else ():
+        with closing(source.read(shard)) as batches:
+            layout, records = first_records(source.name, batches, options)
+            image = _first_image(records, options)
+    work, most, file_bytes = snapshot.stored_bytes, snapshot.stored_bytes, 1
+    is_exact = bool(image and image.pixels.dtype.kind != "f")
+    if image:
+        if image.encoded or options.resize:
+            pixels = (snapshot.records or 0) * image.pixels.nbytes
+            work = max(work * (_DECODE_COST if image.encoded else 1), pixels * _PIXEL_COST)
+        file_bytes = image.pixels.size * (4 if is_exact else 8) + 4096
+        most = min(
+            work // (_MIN_IMAGES_A_SHARD * image.pixels.nbytes),
+            max(_MAX_FILES_BYTES // file_bytes, _SHARDS_AT_ANY_SIZE),
+        )
+    # Hashing a raw record costs as much as summing it.
+    is_cached = bool(cache_bytes and is_exact and image and image.encoded)
+    if is_cached:
+        # These shards are uneven, and a change costs a whole one: cut more of them.
+        parts = max(round(2 * ideal_shard_count(work)), min(8, (snapshot.records or 0) // 32))
+        shards = snapshot.split_stably(max(1, min(parts, most)))
+    else:
+        shards = snapshot.split(max(1, min(shard_count(work), most)))
+    return Plan(
+        fingerprint,
+        shards,
+        snapshot.records,
+        snapshot.passed_over,
+        snapshot.base,
+        layout,
+        seconds=work / _BYTES_A_SECOND,
+        cached_shards=cache_bytes // file_bytes if is_cached else 0,
+        is_raw=bool(image and not image.encoded),
+        sources=[printable(os.fsencode(name)) for name in snapshot.sources[:_SOURCES_LISTED]],
+        source_count=len(snapshot.sources) or 1,
+        notes=list(snapshot.notes),
+    )
+
+
+def useful_readers(source: Source[Any]) -> int:
+    """How many reader processes the dataset could keep busy, told before it is planned."""
+    size = source.size_hint()
+    return sys.maxsize if size is None else shard_count(size * _DECODE_COST)
+
+
+def ideal_shard_count(work_bytes: float) -> float:
+    """How many shards to cut from a dataset that takes as long as `work_bytes` raw ones.
+
+    Each shard costs a little, and the last one leaves cores idle: a square root balances the two.
+    """
+    return math.sqrt(max(work_bytes / (8 << 20), 1))
+
+
+def shard_count(work_bytes: float) -> int:
+    """A power of two spreads evenly over the usual core counts."""
+    return 1 << round(math.log2(ideal_shard_count(work_bytes)))
+
+
+def _first_image(records: Iterator[Record], options: Options) -> Image | None:
+    for record in islice(records, _RECORDS_TRIED if options.on_error == "skip" else 1):
+        with suppress(BadRecordError):  # the scan will meet it, and knows what to do
+            return decoded(record.unpack(options), options)
+    return None

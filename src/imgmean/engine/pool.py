@@ -1,0 +1,140 @@
+"""The processes that work for one computation at a time, and stay warm between them."""
+
+import multiprocessing
+import operator
+import os
+import sys
+import threading
+from collections import deque
+from collections.abc import Callable, Generator, Iterable
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
+from itertools import islice
+from numbers import Integral
+from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
+
+import loky
+
+from imgmean.core.errors import InvalidOptionError
+from imgmean.engine.processes import READER_ENVIRONMENT, start_reader
+
+if TYPE_CHECKING:
+    from imgmean.gpu.manager import GpuManager
+    from imgmean.gpu.session import OpenGpu
+
+T = TypeVar("T")
+
+_TICK_SECONDS = 0.2
+
+
+class Pool:
+    """`workers` defaults to the cores that this process may use; with 0 it does the work itself.
+
+    With `may_fork`, a program that has started no thread and opened no database gets workers at
+    once, without their imports. `gpu_bytes` limits what they take of a GPU's memory, in all.
+    """
+
+    def __init__(
+        self,
+        workers: int | None = None,
+        *,
+        may_fork: bool = False,
+        open_gpu: "OpenGpu | None" = None,
+        gpu_bytes: int | None = None,
+    ) -> None:
+        if workers is not None and not (isinstance(workers, Integral) and workers >= 0):
+            raise InvalidOptionError(f"workers must be a whole number from 0 up, not {workers!r}.")
+        self.size: int = loky.cpu_count() if workers is None else int(workers)
+        self._may_fork, self._open_gpu, self._gpu_bytes = may_fork, open_gpu, gpu_bytes
+        self._executor: Any = None
+        self._running = self._last_running = 0
+        self._gpu: GpuManager | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def start(self, useful: int = sys.maxsize) -> None:
+        """Has workers running, though no more than are `useful`."""
+        count = min(self.size, useful)
+        if count <= self._running:
+            return
+        self._stop_readers()
+        forks = self._may_fork and sys.platform == "linux" and threading.active_count() == 1
+        self._executor = loky.ProcessPoolExecutor(
+            count,
+            context=multiprocessing.get_context("fork")
+            if forks
+            else loky.backend.get_context("loky"),
+            initializer=start_reader,
+            initargs=(os.getpid(),),
+            env=READER_ENVIRONMENT,
+        )
+        self._running = self._last_running = count
+        self._executor.submit(int)  # the first task starts the processes
+
+    @property
+    def gpu(self) -> "GpuManager":
+        """The manager of this pool's GPU. It starts nothing until it is asked to."""
+        from imgmean.gpu.manager import GpuManager  # a run on the CPU is spared these imports
+
+        self._gpu = self._gpu or GpuManager(self.size, self._gpu_bytes, self._open_gpu)
+        return self._gpu
+
+    def map(
+        self,
+        function: Callable[[Any], T],
+        items: Iterable[Any],
+        tick: Callable[[], None],
+        at_once: int | None = None,
+    ) -> Generator[T]:
+        """The results in order. `tick` is called while waiting, and may raise to give up.
+
+        An item is taken only when fewer than `at_once` are unfinished: by default, two a worker.
+        Close the generator when leaving early: that kills the workers which are still busy.
+        Raises BrokenExecutor if one crashed.
+        """
+        self.start(useful=self._last_running or 1)  # an error may have ended them
+        if not self._running:
+            yield from map(function, items)
+            return
+        submitted = (self._executor.submit(function, item) for item in items)
+        pending: deque[Future[T]] = deque()
+        try:
+            while True:
+                busy = [future for future in pending if not future.done()]
+                # Few run ahead of a slow one, since their results take room while they wait.
+                room = min(
+                    (at_once or 2 * self._running) - len(busy), 8 * self._running - len(pending)
+                )
+                for future in islice(submitted, room):
+                    pending.append(future)
+                    busy.append(future)
+                if not pending:
+                    return
+                if pending[0].done():
+                    yield pending.popleft().result()
+                elif not wait(busy, _TICK_SECONDS, FIRST_COMPLETED).done:
+                    tick()
+        except BrokenExecutor:
+            self._stop_readers()
+            raise
+        finally:
+            if not all(future.done() for future in pending):
+                self._stop_readers()
+
+    def call(self, function: Callable[[], T], tick: Callable[[], None] = lambda: None) -> T:
+        [result] = self.map(operator.call, [function], tick)
+        return cast(T, result)
+
+    def close(self) -> None:
+        """Ends all its processes. The pool can be started again."""
+        self._stop_readers()
+        if self._gpu:
+            self._gpu.close()
+
+    def _stop_readers(self) -> None:
+        if self._executor:
+            self._executor.shutdown(kill_workers=True)
+        self._executor, self._running = None, 0

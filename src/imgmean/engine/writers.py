@@ -1,0 +1,215 @@
+"""The signs that a dataset is still being written. A half-written one often looks valid.
+
+Many programs open a dataset for writing only to read it, so a sign takes both an open file and a
+recent write.
+"""
+
+import heapq
+import os
+import re
+import stat
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from imgmean.core.errors import ImgmeanError
+from imgmean.records.image_files import IMAGE_ENDINGS
+from imgmean.sources.base import Source
+from imgmean.storage import open_files
+from imgmean.storage.roots import ANYWHERE, Roots, StrPath
+
+RECENT_SECONDS = 60
+
+_MAX_LEASES = 32
+# A source whose fingerprint takes longer has so many files that listing them again would show.
+_MANY_FILES_SECONDS = 0.01
+_DATA_ENDINGS = (*IMAGE_ENDINGS, ".h5", ".hdf5", ".hdf", ".npy", ".npz", ".txt", ".lst", ".csv")
+_LEVELDB_LOG = re.compile(r"[0-9]{6,}\.log")
+_DATABASE_FILE = re.compile(rf"data\.mdb|MANIFEST-[0-9]+|{_LEVELDB_LOG.pattern}")
+
+_Files = dict[str, os.stat_result]
+
+
+class Sign(NamedTuple):
+    reason: str  # a sentence
+    seconds: float | None = None  # how long it lasts at least, where that is known
+
+
+@dataclass(frozen=True)
+class Lookout:
+    """Looks for signs on behalf of the process `caller`, whose own open files are none."""
+
+    caller: int
+    roots: Roots = ANYWHERE
+    settle_seconds: float = 0  # a write this recent is a sign, even with no file open
+
+    def survey(self, source: Source[Any]) -> tuple[str, Sign | None]:
+        """The source's fingerprint, and any sign. It opens the dataset, so it runs in a worker."""
+        started = time.thread_time()
+        fingerprint = source.fingerprint()
+        is_slow = time.thread_time() - started > _MANY_FILES_SECONDS
+        has_many_files = is_slow and source.size_hint() is None
+        if has_many_files and not (self.settle_seconds or self._may_have_writer(source.path)):
+            return fingerprint, None
+        files = _statuses(source.files())
+        # LevelDB opens a new, empty log for writing even for a program that only reads.
+        written = {path: each for path, each in files.items() if not _is_empty_log(path, each)}
+        sign = self._writer_of(written)
+        if self.settle_seconds and not sign:
+            sign = self._unsettled(written | _statuses(_tables_beside(files.keys() - written)))
+        return fingerprint, sign
+
+    def explain(self, source: Source[Any], error: str) -> Sign | None:
+        """Any sign that a source is empty or unreadable only because it is new."""
+        try:
+            return self.explain_paths([*source.files(), source.path])
+        except (ImgmeanError, OSError):
+            return self.explain_paths([source.path], error)
+
+    def explain_paths(self, paths: Iterable[StrPath], error: str = "") -> Sign | None:
+        """The same for files and folders that may not yet be recognisable as a dataset."""
+        if error:  # it names the unreadable file, which may be a list's entry or a pattern's match
+            named = (each.path for each in self._being_written() if _is_named(each.path, error))
+            paths = [*paths, *named]
+        files = _statuses(file for path in paths for file in _data_files(self.roots.base / path))
+        return self._writer_of(files) or self._unsettled(files)
+
+    def _unsettled(self, files: _Files) -> Sign | None:
+        left = _last_write(files) + self.settle_seconds - time.time()
+        if not self.settle_seconds or left <= 0:
+            return None
+        reason = (
+            f"The dataset has just been written, and must hold still for {self.settle_seconds:g} s."
+        )
+        return Sign(reason, min(left, self.settle_seconds))
+
+    def _writer_of(self, files: _Files) -> Sign | None:
+        last_write = _last_write(files)
+        if time.time() - last_write >= RECENT_SECONDS:
+            return None
+        newest = heapq.nlargest(_MAX_LEASES, files, key=lambda path: files[path].st_mtime)
+        leases = {path: open_files.has_any_writer(path, self.roots) for path in newest}
+        if len(leases) == len(files) and all(answer is False for answer in leases.values()):
+            return None
+        paths = {_identity(status): path for path, status in files.items()}
+        held_by_caller = set()
+        for each in open_files.open_for_writing():
+            if (path := paths.get(_identity(each.status))) and self._is_allowed(path):
+                if not self._is_caller(each.pid):
+                    return _held_by(f"Process {each.pid}")
+                held_by_caller.add(_identity(each.status))
+        for path, is_held in leases.items():
+            is_unexplained = is_held and _identity(files[path]) not in held_by_caller
+            # The lease is asked for again, since its writer may have finished meanwhile.
+            if is_unexplained and open_files.has_any_writer(path, self.roots):
+                return _held_by("Another process")
+        unknown = {path: files[path] for path in leases if leases[path] is not False}
+        return self._locker_of(unknown, last_write)
+
+    def _locker_of(self, files: _Files, last_write: float) -> Sign | None:
+        """Lock files are never opened: closing one would drop this process's own locks on it."""
+        files = {path: status for path, status in files.items() if self._is_allowed(path)}
+        lock_files = {each.st_ino for each in _statuses(map(_lock_file_of, files)).values()}
+        for lock in open_files.hidden_locks(lock_files | {each.st_ino for each in files.values()}):
+            # LMDB's readers take the same lock as its writers. But a process that started after
+            # the last write did not make it.
+            may_write = lock.is_exclusive or (
+                lock.inode in lock_files and open_files.started_at(lock.pid) <= last_write
+            )
+            if may_write and not self._is_caller(lock.pid):
+                return _held_by(f"Process {lock.pid}")
+        return None
+
+    def _may_have_writer(self, dataset: Path) -> bool:
+        """The files that are being written are far fewer than those of a large dataset."""
+        return any(
+            each.path.lower().endswith(_DATA_ENDINGS)
+            or each.path == str(dataset)
+            or _DATABASE_FILE.fullmatch(os.path.basename(each.path))  # beside a large folder
+            for each in self._being_written()
+        )
+
+    def _being_written(self) -> Iterator[open_files.OpenFile]:
+        for each in open_files.open_for_writing():
+            is_recent = time.time() - _written_at(each.status) < RECENT_SECONDS
+            if is_recent and not self._is_caller(each.pid):
+                yield each
+
+    def _is_caller(self, pid: int) -> bool:
+        return pid in (self.caller, os.getpid())
+
+    def _is_allowed(self, path: str) -> bool:
+        with suppress(ImgmeanError):
+            return bool(self.roots.resolve(path))
+        return False
+
+
+def _held_by(process: str) -> Sign:
+    return Sign(f"{process} has the dataset open for writing, and it changed in the last minute.")
+
+
+def _statuses(paths: Iterable[StrPath]) -> _Files:
+    """Of the regular files among them."""
+    files = {}
+    for path in paths:
+        try:
+            status = os.stat(path)
+        except (OSError, ValueError):
+            continue
+        if stat.S_ISREG(status.st_mode):
+            files[os.fspath(path)] = status
+    return files
+
+
+def _identity(status: os.stat_result) -> tuple[int, int]:
+    return status.st_dev, status.st_ino
+
+
+def _written_at(status: os.stat_result) -> float:
+    """A copy may keep a modification time that lies in the future. Its change time cannot."""
+    return min(status.st_mtime, status.st_ctime)
+
+
+def _last_write(files: _Files) -> float:
+    return max(map(_written_at, files.values()), default=0)
+
+
+def _is_empty_log(path: str, status: os.stat_result) -> bool:
+    return not status.st_size and bool(_LEVELDB_LOG.fullmatch(os.path.basename(path)))
+
+
+def _tables_beside(logs: Iterable[str]) -> Iterator[Path]:
+    """Opening a LevelDB moves the last writes from its log into a new table."""
+    for folder in {Path(log).parent for log in logs}:
+        yield from (*folder.glob("*.ldb"), *folder.glob("*.sst"))
+
+
+def _lock_file_of(path: str) -> str:
+    folder, name = os.path.split(path)
+    if name == "data.mdb":
+        return f"{folder}/lock.mdb"
+    return f"{folder}/LOCK" if _DATABASE_FILE.fullmatch(name) else f"{path}-lock"
+
+
+def _data_files(path: Path) -> list[Path]:
+    """A folder's files that a new dataset would begin with, or else the path itself."""
+    try:
+        names = os.listdir(path)
+    except (OSError, ValueError):
+        return [] if path.name in ("LOCK", "lock.mdb") else [path]
+    return [
+        path / name
+        for name in names
+        if _DATABASE_FILE.fullmatch(name) or name.lower().endswith(IMAGE_ENDINGS)
+    ]
+
+
+def _is_named(path: str, error: str) -> bool:
+    name = os.path.basename(path)
+    is_data = name.lower().endswith(_DATA_ENDINGS)
+    # A file of the same name in another folder does not count, if the error gives a folder.
+    spellings = re.findall(rf"[^\s\"'(]*{re.escape(name)}", error) if is_data else []
+    return any(path.endswith(os.path.join("/", os.path.normpath(each))) for each in spellings)

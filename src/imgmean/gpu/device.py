@@ -1,0 +1,33 @@
+"""The GPU's side of the device seam: it sums pixels, decodes JPEGs, or both."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from imgmean.core.batches import Batch
+from imgmean.cpu.device import CpuDevice, add_batches
+from imgmean.cpu.reducer import CpuReducer
+from imgmean.gpu.budget import MemoryBudget, ShardReducers
+from imgmean.gpu.decoding import GpuDecoder
+from imgmean.records.layouts.table import Layout
+from imgmean.stats.base import Context
+from imgmean.stats.table import Statistics
+
+
+@dataclass(frozen=True)
+class GpuDevice:
+    """Whichever of the two it is not given, the CPU does."""
+
+    budget: MemoryBudget | None  # for summing
+    decoder: GpuDecoder | None
+
+    @property
+    def decoder_name(self) -> str:
+        return self.decoder.name if self.decoder else CpuDevice.decoder_name
+
+    def scan(self, batches: Iterable[Batch], layout: Layout | None, context: Context) -> Statistics:
+        statistics = Statistics(context)
+        if self.decoder:
+            batches = self.decoder.ahead_of(batches, layout, context.options, statistics.log)
+        reducer = ShardReducers(self.budget, statistics.log).new if self.budget else CpuReducer
+        add_batches(statistics, batches, layout, reducer)
+        return statistics

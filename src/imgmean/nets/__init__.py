@@ -1,1 +1,0 @@
-"""Caffe nets: their text format, and what their data layers read."""

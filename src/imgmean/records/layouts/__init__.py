@@ -1,0 +1,1 @@
+"""The ways in which a database's records hold an image."""

@@ -1,0 +1,191 @@
+"""Arrays and iterables from Python, as Caffe's MemoryData layer takes."""
+
+import os
+from collections.abc import Generator, Iterable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from numbers import Integral
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from imgmean.core.batches import ArrayBatch, Batch, Record
+from imgmean.core.errors import BadRecordError, InvalidOptionError
+from imgmean.core.images import (
+    Array,
+    Image,
+    Label,
+    channels_first,
+    check_size,
+    shape_text,
+    summable,
+)
+from imgmean.core.options import Axes, Options
+from imgmean.records.axes import FEW_CHANNELS, axes_of
+from imgmean.records.geometry import from_picture, from_planes
+from imgmean.sources.arrays.spans import ArraysSnapshot, Span, array_batches, whole_span
+from imgmean.sources.arrays.stack import Stack
+from imgmean.sources.base import Shard, Snapshot, Source
+
+_NOWHERE = Path(os.devnull)
+_PIL_MODES_KEPT = ("L", "RGB", "RGBA", "I", "I;16", "I;16B", "F")
+
+
+def memory_source(images: Any, options: Options) -> Source[Any]:
+    name = f"<{type(images).__name__}>"
+    if hasattr(images, "getbands"):
+        images = [images]
+    elif hasattr(images, "__array__") and hasattr(images, "shape"):
+        try:
+            array = _as_array(images)
+        except BadRecordError as error:
+            raise InvalidOptionError(f"The source {error}") from error
+        if array.dtype != object:
+            return ArraySource(name, _NOWHERE, array, options.axes)
+    if isinstance(images, Mapping) or not (isinstance(images, Iterable) or _is_indexed(images)):
+        raise InvalidOptionError(
+            f"source must be a path, an array or an iterable of images, not {name[1:-1]}."
+        )
+    return IterableSource(name, _NOWHERE, images, options.axes)
+
+
+class _InMemory(Source[Shard]):
+    @property
+    def location(self) -> str:
+        return self.name
+
+    def owns(self, real_path: Path) -> bool:
+        return False
+
+    def files(self) -> list[Path]:
+        return []
+
+    def fingerprint(self) -> str:
+        return "memory"
+
+
+@dataclass(frozen=True)
+class ArraySource(_InMemory[list[Span]]):
+    array: Array
+    axes: Axes | None
+    format = "array"
+
+    def snapshot(self, scratch: Path) -> ArraysSnapshot:
+        return ArraysSnapshot([whole_span(self.name, self.path, "", self.array, self.axes)])
+
+    def read(self, shard: list[Span]) -> Generator[ArrayBatch]:
+        for span in shard:
+            yield from array_batches(span, span.start, self.array[span.start : span.stop])
+
+
+class _Once(Snapshot[None]):
+    records, stored_bytes = None, 0
+
+    def split(self, parts: int) -> list[None]:
+        return [None]
+
+
+@dataclass(frozen=True)
+class IterableSource(_InMemory[None]):
+    items: Any
+    axes: Axes | None
+    format = "iterable"
+    decoded_order = "rgb"  # PIL's
+    can_reread = False
+
+    def snapshot(self, scratch: Path) -> _Once:
+        return _Once()
+
+    def read(self, shard: None) -> Generator[Batch]:
+        stack = Stack(self.axes)
+        for prefix, index, image, label in self._images():
+            if not stack.takes(prefix, index, image, label):
+                yield from stack.drain()
+                yield Record(f"{prefix}{index}", partial(_decode, image, label))
+                stack.follow(prefix, index, image, label)
+        yield from stack.drain()
+
+    def _images(self) -> Iterator[tuple[str, int, Any, Label | None]]:
+        """The two parts of each one's key, the image, and its label."""
+        items = self.items
+        if not isinstance(items, Iterable):  # a PyTorch dataset need not end with an IndexError
+            items = map(items.__getitem__, range(len(items)))
+        for index, item in enumerate(items):
+            is_pair = isinstance(item, tuple | list) and item and _is_image(item[0])
+            image: Any
+            image, label, *_ = (*item, None) if is_pair else (item, None)
+            if hasattr(image, "detach"):
+                with suppress(BadRecordError):  # decoding it will say so
+                    image = _as_array(image)
+            shape, label_shape = _shape_of(image), _shape_of(label)
+            is_gray_batch = len(shape) == 3 and label_shape == shape[:1] and shape[0] > FEW_CHANNELS
+            if len(shape) == 4 or is_gray_batch:  # as a DataLoader gives them
+                labels = label if label_shape[:1] == shape[:1] else None
+                for row, each in enumerate(image):
+                    its_label = None if labels is None else _label(labels[row])
+                    yield f"batch {index} row ", row, each, its_label
+            else:
+                yield "item ", index, image, None if label is None else _label(label)
+
+
+def _decode(image: Any, label: Label | None, options: Options) -> Image:
+    if hasattr(image, "getbands"):
+        return from_picture(np.asarray(_pil_in_mode(image, options)), label, options.resize)
+    if isinstance(image, Mapping):
+        raise InvalidOptionError(
+            f"The items are mappings, of {', '.join(map(str, image))}.\n"
+            'Pass their images, as in (item["image"] for item in dataset).'
+        )
+    if isinstance(image, str | os.PathLike):
+        raise InvalidOptionError(
+            f"The items are paths, such as {os.fspath(image)!r}.\nPass paths alone, in a list."
+        )
+    array = _as_array(image)
+    if array.dtype.kind not in "biuf" or array.ndim not in (2, 3) or not array.size:
+        found = f"{type(image).__name__} of {shape_text(array.shape) or 'no'} dimensions"
+        raise BadRecordError(f"is not an image, but a {found}")
+    check_size(*array.shape)
+    planes = array[np.newaxis] if array.ndim == 2 else array
+    if array.ndim == 3 and axes_of("An image", array.shape, options.axes) == "hwc":
+        planes = channels_first(summable(array)).astype(array.dtype, copy=False)
+    return from_planes(np.ascontiguousarray(planes), label, options.resize)
+
+
+def _pil_in_mode(image: Any, options: Options) -> Any:
+    mode = {"color": "RGB", "gray": "L"}.get(options.color or "")
+    if not mode and image.mode not in _PIL_MODES_KEPT:
+        mode = "L" if image.mode == "1" else "RGBA" if image.has_transparency_data else "RGB"
+    try:
+        image.load()
+        if mode and image.mode.startswith("I;16"):  # PIL would clip it; OpenCV takes the high byte
+            image = image.convert("I").point(lambda value: value / 256)
+        return image.convert(mode) if mode else image
+    except OSError as error:
+        raise BadRecordError(f"cannot be decoded: {error}") from error
+
+
+def _as_array(image: Any) -> Array:
+    try:
+        return np.asarray(image.detach() if hasattr(image, "detach") else image)
+    except (TypeError, ValueError) as error:  # such as a tensor on a GPU
+        raise BadRecordError(f"cannot be read as an array: {error}") from error
+
+
+def _label(label: Any) -> Label | None:
+    if hasattr(label, "shape") and not _shape_of(label):  # a tensor or a NumPy scalar
+        label = label.item()
+    return int(label) if isinstance(label, Integral) else label if isinstance(label, str) else None
+
+
+def _shape_of(item: Any) -> tuple[int, ...]:
+    return tuple(getattr(item, "shape", ()))  # some tensors give a list
+
+
+def _is_image(item: Any) -> bool:
+    return hasattr(item, "getbands") or len(_shape_of(item)) > 1
+
+
+def _is_indexed(items: Any) -> bool:
+    return hasattr(items, "__getitem__") and hasattr(items, "__len__")

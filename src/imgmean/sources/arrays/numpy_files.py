@@ -1,0 +1,199 @@
+"""NumPy's .npy and .npz files. Neither is loaded whole, and no pickle in them is loaded."""
+
+import os
+import zipfile
+import zlib
+from collections.abc import Generator, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from tokenize import TokenError
+from typing import IO, Any, Literal, NamedTuple
+
+import numpy as np
+
+from imgmean.core.batches import ArrayBatch
+from imgmean.core.errors import DamagedDatabaseError, ImgmeanError, UnknownFormatError
+from imgmean.core.images import Array
+from imgmean.core.marks import NPY_MAGIC
+from imgmean.core.options import Axes, Blank
+from imgmean.sources.arrays.blank import (
+    blank_at_end,
+    looks_unfinished,
+    note_of_skipping,
+    start_of_run,
+)
+from imgmean.sources.arrays.spans import (
+    ArraysSnapshot,
+    Span,
+    array_batches,
+    choose_key,
+    rows_a_batch,
+    whole_span,
+)
+from imgmean.sources.base import Source
+from imgmean.sources.candidate import Candidate
+from imgmean.storage.files import fingerprint_of, reading
+from imgmean.storage.roots import Roots
+
+_MAX_COLUMN_ORDER_BYTES = 1 << 30
+
+
+def recognise(candidate: Candidate) -> "NpySource | NpzSource | None":
+    name, path, roots, options = candidate.name, candidate.path, candidate.roots, candidate.options
+    if candidate.start.startswith(NPY_MAGIC):
+        return NpySource(name, path, roots, options.axes, options.blank)
+    if candidate.start.startswith(b"PK\x03\x04"):
+        return NpzSource(name, path, roots, options.axes, options.key, options.blank)
+    return None
+
+
+class _Header(NamedTuple):
+    shape: tuple[int, ...]
+    is_column_order: bool
+    dtype: np.dtype[Any]
+
+
+@dataclass(frozen=True)
+class NpySource(Source[list[Span]]):
+    roots: Roots
+    axes: Axes | None
+    blank: Blank | None
+    format = "npy"
+
+    def size_hint(self) -> int:
+        with reading(self.name):
+            return self.path.stat().st_size
+
+    def fingerprint(self) -> str:
+        return fingerprint_of("npy", [self.path])
+
+    def snapshot(self, scratch: Path) -> ArraysSnapshot:
+        array, span = self._mapped()
+        stop = span.stop
+        if self.blank != "keep":
+            stop = start_of_run(lambda start, end: array[start:end], stop, rows_a_batch(span))
+        return _snapshot(self.name, span, stop, self.blank)
+
+    def read(self, shard: list[Span]) -> Generator[ArrayBatch]:
+        [span] = (Span(*each) for each in shard)
+        yield from array_batches(span, span.start, self._mapped()[0][span.start : span.stop])
+
+    def _mapped(self) -> tuple[Array, Span]:
+        """The header is checked at each opening, since the file may have been replaced."""
+        with _naming_damage(self.name), self.roots.open(self.path) as file:
+            header = _read_header(file)
+            span, offset = whole_span(self.name, self.path, "", header, self.axes), file.tell()
+            if offset + span.stop * span.row_bytes > os.fstat(file.fileno()).st_size:
+                raise EOFError("the file is truncated")
+            if not span.stop:
+                return np.empty(header.shape, header.dtype), span
+            order: Literal["F", "C"] = "F" if header.is_column_order else "C"
+            return np.memmap(file, header.dtype, "r", offset, header.shape, order), span
+
+
+@dataclass(frozen=True)
+class NpzSource(Source[list[Span]]):
+    roots: Roots
+    axes: Axes | None
+    key: str | None
+    blank: Blank | None
+    format = "npz"
+
+    def size_hint(self) -> int:
+        return 0  # a zip's member can only be read from its start, so one worker does it
+
+    def fingerprint(self) -> str:
+        return fingerprint_of("npz", [self.path])
+
+    def snapshot(self, scratch: Path) -> ArraysSnapshot:
+        with self._archive() as archive:
+            members = (name for name in archive.namelist() if name.endswith(".npy"))
+            headers = {name[:-4]: _read_header(archive.open(name)) for name in members}
+        if not headers:
+            raise UnknownFormatError(f"{self.name}: this zip holds no arrays.\nUnpack it first.")
+        key = choose_key(self.name, {key: each.shape for key, each in headers.items()}, self.key)
+        span = whole_span(self.name, self.path, key, headers[key], self.axes)
+        if headers[key].is_column_order and span.stop * span.row_bytes > _MAX_COLUMN_ORDER_BYTES:
+            raise UnknownFormatError(
+                f"{self.name}: the array is in Fortran order, which cannot be streamed from a zip, "
+                "and is over the limit of 1 GiB.\nUnpack it, and name the .npy."
+            )
+        stop = span.stop
+        if self.blank == "skip":  # otherwise `read` looks for the run, and the zip is unpacked once
+            stop = 0
+            for start, rows in self._unpacked(span):
+                stop = _end_of_drawn(stop, start, rows)
+        return _snapshot(self.name, span._replace(step=span.stop or 1), stop, self.blank)
+
+    def read(self, shard: list[Span]) -> Generator[ArrayBatch]:
+        [span] = (Span(*each) for each in shard)
+        drawn = 0
+        with closing(self._unpacked(span)) as unpacked:
+            for start, rows in unpacked:
+                if start >= span.stop:
+                    break
+                if self.blank is None:
+                    drawn = _end_of_drawn(drawn, start, rows)
+                    if start + len(rows) == span.stop:
+                        _snapshot(self.name, span, drawn, None)  # raises if it looks unfinished
+                yield from array_batches(span, start, rows[: span.stop - start])
+
+    def _unpacked(self, span: Span) -> Generator[tuple[int, Array]]:
+        """All the array's rows in batches, each with the index of its first."""
+        # The member checks its CRC when its end is read.
+        with self._archive() as archive, archive.open(f"{span.key}.npy") as member:
+            shape, is_column_order, dtype = _read_header(member)
+            step = max(shape[0], 1) if is_column_order else rows_a_batch(span)
+            for start in range(0, shape[0], step):
+                count = min(step, shape[0] - start)
+                rows = np.frombuffer(member.read(count * span.row_bytes), dtype)
+                yield start, rows.reshape(count, *shape[1:], order="F" if is_column_order else "C")
+
+    @contextmanager
+    def _archive(self) -> Iterator[zipfile.ZipFile]:
+        with (
+            _naming_damage(self.name),
+            self.roots.open(self.path) as file,
+            zipfile.ZipFile(file) as archive,
+        ):
+            yield archive
+
+
+def _end_of_drawn(so_far: int, start: int, rows: Array) -> int:
+    """The row after the last image that is not blank, once these further rows have been seen."""
+    drawn = len(rows) - blank_at_end(rows)
+    return start + drawn if drawn else so_far
+
+
+def _snapshot(name: str, span: Span, drawn: int, blank: Blank | None) -> ArraysSnapshot:
+    """Of an array whose images are blank from row `drawn` on."""
+    if not looks_unfinished(run := range(drawn, span.stop), span.stop):
+        return ArraysSnapshot([span])
+    note = note_of_skipping(name, run, span.stop, blank)
+    return ArraysSnapshot([span._replace(stop=drawn)], notes=[note])
+
+
+def _read_header(file: IO[bytes]) -> _Header:
+    is_first_version = np.lib.format.read_magic(file) == (1, 0)
+    formats = np.lib.format
+    read = formats.read_array_header_1_0 if is_first_version else formats.read_array_header_2_0
+    return _Header(*read(file))
+
+
+@contextmanager
+def _naming_damage(name: str) -> Iterator[None]:
+    with reading(name):
+        try:
+            yield
+        except ImgmeanError:
+            raise
+        except (
+            ValueError,
+            EOFError,
+            RuntimeError,
+            TokenError,
+            zipfile.BadZipFile,
+            zlib.error,
+        ) as error:
+            raise DamagedDatabaseError.of(name, error) from error

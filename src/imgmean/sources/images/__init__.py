@@ -1,0 +1,1 @@
+"""Image files: in a folder, in a list, or in a window file."""

@@ -1,0 +1,141 @@
+"""What sources of many files share: their fingerprint, their plan, and reading one."""
+
+import os
+from abc import abstractmethod
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import compress, pairwise
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+from xxhash import xxh3_128_intdigest
+
+from imgmean.core.errors import BadRecordError
+from imgmean.core.options import MAX_IMAGE_VALUES, Options
+from imgmean.sources.base import Snapshot, Source
+from imgmean.sources.cuts import stable_cuts
+from imgmean.sources.text_files import Lookup, read_text
+from imgmean.storage.files import _may_be_linked, fingerprint_of, is_among
+from imgmean.storage.roots import Roots, StrPath
+
+_MAX_FILE_BYTES = 8 * MAX_IMAGE_VALUES
+_FILES_MEASURED = 64
+
+Entry = TypeVar("Entry", bound=tuple[str, Any])
+Detail = TypeVar("Detail")
+
+
+def file_reader(roots: Roots) -> Callable[[str], bytes]:
+    """What reads a file inside the roots."""
+
+    def read(file: str) -> bytes:
+        try:
+            with roots.open_raw(file) as opened:
+                if os.fstat(opened.fileno()).st_size > _MAX_FILE_BYTES:
+                    raise BadRecordError(f"is over the limit of {_MAX_FILE_BYTES:,} bytes a file")
+                return opened.read()
+        except (OSError, ValueError) as error:
+            cause = error.strerror if isinstance(error, OSError) else error
+            raise BadRecordError(f"cannot be read: {cause} (looked for {file!r})") from error
+
+    return read
+
+
+class ImageFile:
+    """It is read once, so that its hash is that of the bytes which are decoded."""
+
+    def __init__(self, read: Callable[[str], bytes], path: str) -> None:
+        self._read, self._path = read, path
+        self._data: bytes | BadRecordError | None = None
+        self._digest = 0
+
+    def data(self) -> bytes:
+        if self._data is None:
+            try:
+                self._data = self._read(self._path)
+            except BadRecordError as error:
+                self._data = error
+        if isinstance(self._data, BadRecordError):
+            raise self._data
+        return self._data
+
+    def digest(self) -> int:
+        self._digest = self._digest or xxh3_128_intdigest(self.data())
+        return self._digest
+
+
+class FilesSnapshot(Snapshot[tuple[str, Sequence[Entry]]], Generic[Entry]):
+    """A shard is the base folder and some entries, each of which stands for one file."""
+
+    def __init__(
+        self,
+        roots: Roots,
+        base: Path,
+        entries: Sequence[Entry],
+        files: Sequence[str],
+        records_each: Sequence[int] = (),
+    ) -> None:
+        self._roots, self.base, self._entries, self._files = roots, base, entries, files
+        self._records_each = records_each or [1] * len(entries)
+        self.records = sum(self._records_each)
+        sample = files[:: len(files) // _FILES_MEASURED + 1]
+        sizes = [os.path.getsize(file) for file in sample if os.path.isfile(file)]
+        # Opening a file takes as long as decoding a page of it.
+        self.stored_bytes = (sum(sizes) // max(len(sizes), 1) + 4096) * len(files)
+
+    def count(self) -> int:
+        """A list may be whole while its files are still being copied."""
+        is_there = map(self._roots.is_file, self._files)
+        return sum(compress(self._records_each, is_there))
+
+    def split(self, parts: int) -> list[tuple[str, Sequence[Entry]]]:
+        step = -(-len(self._entries) // parts) or 1
+        return self._between(range(0, len(self._entries), step))
+
+    def split_stably(self, parts: int) -> list[tuple[str, Sequence[Entry]]]:
+        cuts = stable_cuts((os.fsencode(entry[0]) for entry in self._entries), parts)
+        return self._between([0, *(index for index, _ in cuts)])
+
+    def _between(self, starts: Iterable[int]) -> list[tuple[str, Sequence[Entry]]]:
+        bounds = pairwise([*starts, len(self._entries)])
+        return [(str(self.base), self._entries[start:stop]) for start, stop in bounds]
+
+
+@dataclass(frozen=True)
+class ListingSource(Source[tuple[str, Sequence[tuple[str, Detail]]]]):
+    """A text file whose entries are each an image file's path, and something about that."""
+
+    lookup: Lookup
+
+    @abstractmethod
+    def parse(self, text: str) -> list[tuple[str, Detail]]: ...
+
+    def adjust(self, options: Options) -> Options:
+        return replace(options, color=options.color or "color")  # as Caffe's layers read them
+
+    def owns(self, real_path: Path) -> bool:
+        if real_path == self.path:
+            return True
+        # Parsing a long list takes seconds, and searching it does not.
+        name = real_path.name.removeprefix(os.path.basename(self.lookup.prefix))
+        may_be_listed = _may_be_linked(real_path) or name in read_text(
+            self.name, self.path, self.lookup.roots
+        )
+        return may_be_listed and is_among(real_path, self.listed()[2])
+
+    def files(self) -> list[StrPath]:
+        return [self.path, *self.listed()[2]]
+
+    def fingerprint(self) -> str:
+        return fingerprint_of("list", self.files())
+
+    def snapshot(self, scratch: Path) -> FilesSnapshot[tuple[str, Detail]]:
+        return FilesSnapshot(self.lookup.roots, *self.listed())
+
+    def listed(self) -> tuple[Path, list[tuple[str, Detail]], list[str]]:
+        """The base folder, the entries, and their files."""
+        entries = self.parse(read_text(self.name, self.path, self.lookup.roots))
+        paths = [path for path, _ in entries]
+        base = self.lookup.base_for(paths)
+        return base, entries, list(map(partial(self.lookup.join, str(base)), paths))

@@ -1,0 +1,82 @@
+"""The lists of Caffe's ImageData layer and convert_imageset: a path and a label on each line."""
+
+import re
+from collections.abc import Callable, Generator, Sequence
+from dataclasses import replace
+from functools import partial
+
+from imgmean.core.batches import Record
+from imgmean.core.errors import printable
+from imgmean.core.images import EncodedImage, Label
+from imgmean.core.options import Options
+from imgmean.records.image_files import IMAGE_ENDINGS, is_image_file
+from imgmean.sources.candidate import Candidate
+from imgmean.sources.images.files import ImageFile, ListingSource, file_reader
+from imgmean.sources.text_files import Lookup, as_path, lines_of
+
+Entry = tuple[str, Label | None]
+Entries = tuple[str, Sequence[Entry]]
+
+_ENDING = f"(?:{'|'.join(map(re.escape, IMAGE_ENDINGS))})"
+# The ending tells where a path with spaces in it stops, if only numbers follow.
+_BY_ENDING = re.compile(
+    rf"""(.{{1,4096}}{_ENDING}"?)(?:[\s,;]++([-+.\deE\s,;]*+))?""", re.IGNORECASE
+)
+_NUMBER = re.compile(r"[-+]?[0-9]{1,18}")
+
+
+def recognise(candidate: Candidate) -> "ImageListSource | None":
+    if not candidate.text:
+        return None
+    lookup = Lookup.for_list(candidate.path, candidate.roots, candidate.options)
+    _, first = first_listed(candidate, lookup)
+    is_list = any(map(names_an_image, _first_lines(candidate)[:2]))
+    is_list = is_list or bool(first and is_image_file(first.start))
+    return ImageListSource(candidate.name, candidate.path, lookup) if is_list else None
+
+
+def first_listed(candidate: Candidate, lookup: Lookup) -> tuple[str, Candidate | None]:
+    """The first path in a list as it is written, and the file that it leads to, if there is one."""
+    lines = _first_lines(candidate)
+    written = parse_line(lines[0])[0] if lines else ""
+    path = lookup.find(written)
+    return written, replace(candidate, name=written, path=path) if path else None
+
+
+def _first_lines(candidate: Candidate) -> list[str]:
+    return lines_of(candidate.text.replace("\r", "\n"))
+
+
+def parse_line(line: str) -> Entry:
+    if match := _BY_ENDING.fullmatch(line):
+        path, label = match[1], match[2] or ""
+    else:  # Caffe's rule, where the last word is a label
+        path, label = [*line.rsplit(None, 1), ""][:2]
+        has_named_label = _BY_ENDING.fullmatch(path) and not names_an_image(label)
+        path = path if _NUMBER.fullmatch(label) or has_named_label else line
+    return as_path(path), int(label) if _NUMBER.fullmatch(label) else None
+
+
+def names_an_image(line: str) -> bool:
+    return bool(re.search(rf"{_ENDING}\b", line, re.IGNORECASE))
+
+
+def image_record(read: Callable[[str], bytes], file: str, entry: Entry) -> Record:
+    image, (path, label) = ImageFile(read, file), entry
+
+    def unpack(options: Options) -> EncodedImage:
+        return EncodedImage(image.data(), label)
+
+    return Record(printable(path), unpack, lambda: (label, image.digest()))
+
+
+class ImageListSource(ListingSource[Label | None]):
+    format = "image list"
+
+    def parse(self, text: str) -> list[Entry]:
+        return list(map(parse_line, lines_of(text)))
+
+    def read(self, shard: Entries) -> Generator[Record]:
+        base, entries = shard
+        record = partial(image_record, file_reader(self.lookup.roots))
+        return (record(self.lookup.join(base, entry[0]), entry) for entry in entries)

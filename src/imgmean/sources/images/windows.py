@@ -1,0 +1,139 @@
+"""The files of Caffe's WindowData layer: images, each with the windows that are cut from it."""
+
+import math
+import re
+from collections.abc import Callable, Generator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache, partial
+from pathlib import Path
+
+import numpy as np
+
+from imgmean.core.batches import Record
+from imgmean.core.errors import BadRecordError, UnknownFormatError, printable
+from imgmean.core.images import Array, Image
+from imgmean.core.options import Color, Options
+from imgmean.records.geometry import from_picture
+from imgmean.records.image_files import decode_image_file
+from imgmean.sources.candidate import Candidate
+from imgmean.sources.images.files import (
+    FilesSnapshot,
+    ImageFile,
+    ListingSource,
+    file_reader,
+)
+from imgmean.sources.text_files import Lookup, as_path
+
+# Its index, path, channels, height, width and number of windows.
+IMAGE_HEADER = re.compile(r"\s*+#\s*+\d++\s++(\S.{0,4096}?)(?:\s++\d++){3}\s++(\d{1,9})(?!\S)")
+
+Window = tuple[int, int, int, int, int]  # label, then left, top, right and bottom, inclusive
+Entry = tuple[str, list[Window]]
+Entries = tuple[str, Sequence[Entry]]
+
+
+def recognise(candidate: Candidate) -> "WindowSource | None":
+    if not IMAGE_HEADER.match(candidate.text):
+        return None
+    lookup = Lookup.for_list(candidate.path, candidate.roots, candidate.options)
+    return WindowSource(candidate.name, candidate.path, lookup)
+
+
+@dataclass(frozen=True)
+class Sampling:
+    """The layer's settings, with Caffe's defaults."""
+
+    fg_threshold: float = 0.5
+    bg_threshold: float = 0.5
+    fg_fraction: float = 0.25
+    context_scale: float = 1  # the crop size over that less its context
+    is_square: bool = False
+
+    def label_of(self, label: int, overlap: float) -> int | None:
+        """None if the layer never samples the window. It compares in float32."""
+        if np.float32(overlap) >= np.float32(self.fg_threshold):
+            return label if self.fg_fraction > 0 else None
+        is_background = np.float32(overlap) < np.float32(self.bg_threshold)
+        return 0 if is_background and self.fg_fraction < 1 else None
+
+    def grown(self, left: int, top: int, right: int, bottom: int) -> list[int]:
+        if self.context_scale == 1 and not self.is_square:
+            return [left, top, right, bottom]
+        half = np.array([right - left + 1, bottom - top + 1], np.float32) / 2
+        centre = np.array([left, top], np.float32) + half
+        reach = (half.max() if self.is_square else half) * np.float32(self.context_scale)
+        # C's round; a negative corner is clipped anyway.
+        return [math.floor(float(edge) + 0.5) for edge in (*(centre - reach), *(centre + reach))]
+
+
+@dataclass(frozen=True)
+class WindowSource(ListingSource[list[Window]]):
+    sampling: Sampling = field(default_factory=Sampling)
+    format = "windows"
+
+    def parse(self, text: str) -> list[Entry]:
+        blocks = filter(str.strip, re.split(r"(?m)^(?=[ \t]*#\s*\d)", text))
+        return [entry for entry in map(self._parse_block, blocks) if entry[1]]
+
+    def snapshot(self, scratch: Path) -> FilesSnapshot[Entry]:
+        base, entries, files = self.listed()
+        counts = [len(windows) for _, windows in entries]
+        return FilesSnapshot(self.lookup.roots, base, entries, files, counts)
+
+    def read(self, shard: Entries) -> Generator[Record]:
+        (base, entries), read = shard, file_reader(self.lookup.roots)
+        for path, windows in entries:
+            file = ImageFile(read, self.lookup.join(base, path))
+            picture = cache(partial(_picture, file))
+            for window in windows:
+                key = f"{printable(path)} {' '.join(map(str, window[1:]))}"
+                yield Record(
+                    key, partial(self._cut, picture, window), partial(self._content, file, window)
+                )
+
+    def labels(self) -> set[int]:
+        """Those of its foreground windows, and 0 if it has a background one."""
+        of_both_kinds = replace(self, sampling=replace(self.sampling, fg_fraction=0.5))
+        return {window[0] for _, windows in of_both_kinds.listed()[1] for window in windows}
+
+    def _content(self, file: ImageFile, window: Window) -> object:
+        return window[0], self.sampling, file.digest()
+
+    def _cut(
+        self, picture: Callable[[Color | None], Array], window: Window, options: Options
+    ) -> Image:
+        label, *corners = window
+        left, top, right, bottom = self.sampling.grown(*corners)
+        pixels = picture(options.color)[
+            max(top, 0) : max(bottom + 1, 0), max(left, 0) : max(right + 1, 0)
+        ]
+        if not pixels.size:
+            raise BadRecordError("is a window with no pixel inside its image")
+        return from_picture(np.ascontiguousarray(pixels), label, options.resize)
+
+    def _parse_block(self, block: str) -> Entry:
+        header = IMAGE_HEADER.match(block)
+        try:
+            if not header:
+                raise ValueError
+            rows = (
+                np.array(block[header.end() :].split(), float).reshape(int(header[2]), 6).tolist()
+            )
+            if not all(abs(number) < 2**31 for row in rows for number in row):
+                raise ValueError
+            labelled = ((self.sampling.label_of(int(row[0]), row[1]), row[2:]) for row in rows)
+            return as_path(header[1]), [
+                (label, int(left), int(top), int(right), int(bottom))
+                for label, (left, top, right, bottom) in labelled
+                if label is not None
+            ]
+        except ValueError:
+            start = printable(" ".join(block[:80].split()[:3]))
+            raise UnknownFormatError(
+                f'{self.name}: the entry "{start}" is cut short or garbled.\nEach has its path, '
+                "channels, height, width and number of windows, then six numbers a window."
+            ) from None
+
+
+def _picture(file: ImageFile, color: Color | None) -> Array:
+    return decode_image_file(file.data(), color)

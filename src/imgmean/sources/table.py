@@ -1,0 +1,81 @@
+"""The table of sources, which tells from its contents what kind of dataset a path is."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from imgmean.core.errors import (
+    EmptyDatasetError,
+    ImgmeanError,
+    SourceNotFoundError,
+    UnknownFormatError,
+    brief_names,
+)
+from imgmean.core.options import Options
+from imgmean.sources.base import Source
+from imgmean.sources.candidate import Candidate
+from imgmean.storage.files import reading
+from imgmean.storage.patterns import is_pattern
+from imgmean.storage.roots import ANYWHERE, Roots, StrPath
+
+# Each of these modules has `recognise(candidate)`, which returns a source or None. They are asked
+# in this order. Each is imported only when its turn comes, since importing them all takes half as
+# long as summing a small database.
+SOURCES = (
+    "lmdb.source",
+    "leveldb.source",
+    "arrays.hdf5.source",  # before other files, since its user block may look like any of them
+    "arrays.numpy_files",
+    "images.folder",
+    "nets.source",
+    "images.windows",
+    "arrays.hdf5.lists",
+    "images.image_list",
+)
+
+
+def open_source(
+    location: StrPath | Sequence[StrPath], roots: Roots = ANYWHERE, options: Options = Options()
+) -> Source[Any]:
+    """`location` is a path, a pattern, or several of those, which are read as one dataset."""
+    several = [location] if isinstance(location, str | os.PathLike) else location
+    names = tuple(os.fspath(each) for each in several)
+    if len(names) == 1 and not is_pattern(names[0], roots):
+        return _open_one(names[0], roots, options)
+    from imgmean.sources.several import SeveralSources
+
+    roots = replace(roots, base=roots.base.absolute())
+    source = SeveralSources(brief_names(names), Path(os.devnull), names, roots, options, _open_one)
+    source.members()  # raises if one is missing, or is no dataset
+    return source
+
+
+def _open_one(name: str, roots: Roots, options: Options) -> Source[Any]:
+    path = roots.resolve(name)
+    with reading(name):
+        if not name or not path.exists():
+            looked = "" if name == str(path) else f" (looked for {path})"
+            raise SourceNotFoundError(f"{name}: no such file or folder{looked}.")
+        candidate = Candidate(name, path, roots, options)
+        for module in SOURCES:
+            source: Source[Any] | None = import_module(f".{module}", __package__).recognise(
+                candidate
+            )
+            if source:
+                return source
+        raise _refusal(candidate)
+
+
+def _refusal(candidate: Candidate) -> ImgmeanError:
+    name = candidate.name
+    if candidate.path.is_file() and not candidate.start.strip():
+        return EmptyDatasetError(f"{name}: the file is empty.")
+    if candidate.is_utf16:
+        return UnknownFormatError(f"{name}: this text is in UTF-16.\nSave it as UTF-8.")
+    return UnknownFormatError(
+        f"{name}: this is no dataset that we read: neither an LMDB, a LevelDB, images or a "
+        "list of them, HDF5, .npy or .npz, a window file, nor a net's prototxt."
+    )

@@ -1,0 +1,96 @@
+"""The rules on which images may be summed together, and the errors that name two that may not."""
+
+from typing import Any, NamedTuple, Self
+
+from imgmean.core.errors import MixedPixelsError, MixedSizesError
+from imgmean.core.images import Kind, shape_text
+
+
+class Example(NamedTuple):
+    """A record that an error can name."""
+
+    key: str
+    shape: tuple[int, ...]
+    kind: Kind
+
+
+class Examples:
+    """The first record of each kind, and the first whose size is not that of the very first."""
+
+    def __init__(self, source: str) -> None:
+        self._source = source
+        self.of_kind: dict[Kind, Example] = {}
+        self.of_other_size: Example | None = None
+
+    @property
+    def first(self) -> Example:
+        return next(iter(self.of_kind.values()))
+
+    def admit(self, record: Example) -> None:
+        """Notes a record's kind and size. Raises if it can never be summed with the others."""
+        if record.kind not in self.of_kind:
+            for other in self.of_kind.values():
+                if other.kind.pixel_type != record.kind.pixel_type:
+                    raise self._mixed_types(record, other)
+                if not (other.kind.encoded or record.kind.encoded):
+                    raise self._mixed_channels(record, other)
+            self.of_kind[record.kind] = record
+        if not self.of_other_size and record.shape[1:] != self.first.shape[1:]:
+            self.of_other_size = record
+
+    def merge(self, later: Self) -> None:
+        for record in filter(None, (*later.of_kind.values(), later.of_other_size)):
+            self.admit(record)
+
+    def dump(self) -> Any:
+        return list(self.of_kind.values()), self.of_other_size
+
+    def load(self, dumped: Any) -> None:
+        def example(key: str, shape: list[int], kind: list[Any]) -> Example:
+            return Example(key, tuple(shape), Kind(*kind))
+
+        of_kind, of_other_size = dumped
+        self.of_kind = {Kind(*each[2]): example(*each) for each in of_kind}
+        self.of_other_size = of_other_size and example(*of_other_size)
+
+    def common_channels(self) -> int:
+        """How many channels the result has. Encoded images that differ in this become colour."""
+        of_encoded = {kind.channels for kind in self.of_kind if kind.encoded}
+        channels = 3 if len(of_encoded) > 1 else min(of_encoded, default=self.first.kind.channels)
+        for kind, record in self.of_kind.items():
+            if not kind.encoded and kind.channels != channels:
+                encoded = (other for other in self.of_kind.values() if other.kind.encoded)
+                unlike = next(other for other in encoded if other.shape[0] != kind.channels)
+                raise self._mixed_channels(record, unlike)
+        return channels
+
+    def mixed_sizes(self) -> MixedSizesError | None:
+        """The reason why there is no mean image, if there is none."""
+        if not self.of_other_size:
+            return None
+        return MixedSizesError(
+            f"{self._contrast(self.of_other_size, self.first)}\n"
+            f'A mean image needs one size: pass `resize="{shape_text(self.first.shape[1:])}"`, '
+            "or name no output to get the channel values."
+        )
+
+    def _contrast(self, one: Example, other: Example) -> str:
+        return (
+            f'{self._source}: record "{one.key}" is {shape_text(one.shape)}, '
+            f'but "{other.key}" is {shape_text(other.shape)}.'
+        )
+
+    def _mixed_channels(self, one: Example, other: Example) -> MixedPixelsError:
+        return MixedPixelsError(
+            f"{self._contrast(one, other)}\nThe channels of raw records have no known meaning, "
+            "so they cannot be matched up: rebuild the dataset with one channel count."
+        )
+
+    def _mixed_types(self, one: Example, other: Example) -> MixedPixelsError:
+        remedy = "rebuild the dataset with one pixel type"
+        if one.kind.encoded and other.kind.encoded:
+            remedy = 'pass `color="color"` or `color="gray"` to read all as 8-bit'
+        return MixedPixelsError(
+            f'{self._source}: record "{one.key}" has {one.kind.pixel_type} pixels, but '
+            f'"{other.key}" has {other.kind.pixel_type}.\nThey are on different scales: {remedy}.'
+        )

@@ -1,0 +1,136 @@
+"""The mean image, and the mean and std of each channel."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from imgmean.core.batches import ImageBatch
+from imgmean.core.channels import order_name, white_of
+from imgmean.core.errors import InvalidOptionError
+from imgmean.core.images import Kind
+from imgmean.stats.base import Context, NewReducer, Reducer, Statistic
+from imgmean.stats.mixing import Example, Examples
+from imgmean.stats.sums import Sums, channel_sums
+
+
+@dataclass(frozen=True, kw_only=True)
+class MomentFields:
+    count: int
+    shape: list[int] | None
+    no_mean_image: str | None
+    pixel_type: str
+    value_max: float | None
+    channel_order: str
+    channel_mean: list[float]
+    channel_std: list[float]
+    gray_as_color: int
+    alpha_dropped: int
+
+
+class Moments(Statistic):
+    """Each kind of image is summed on its own. The kinds are combined only for the result."""
+
+    new_reducer: NewReducer  # the device sets this before it adds images
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self.sums: dict[Kind, Sums] = {}
+        self._examples = Examples(context.source)
+        self._reducers: dict[tuple[Kind, tuple[int, ...]], Reducer] = {}
+
+    @property
+    def count(self) -> int:
+        return sum(sums.images for sums in self.sums.values())
+
+    def add(self, images: ImageBatch) -> None:
+        kind, shape = images.kind, images.pixels[0].shape
+        if reducer := self._reducers.get((kind, shape)):
+            reducer.add(images.pixels)
+            return
+        self._examples.admit(Example(images.key, shape, kind))
+        self._require_one_size()
+        if shape[1:] == self._examples.first.shape[1:]:
+            reducer = self._reducers[kind, shape] = self.new_reducer(images.pixels[0])
+            reducer.add(images.pixels)
+        else:  # there will be no mean image, so only the channels are summed
+            for image in images.pixels:
+                self._add_sums(kind, channel_sums(image))
+
+    def flush(self) -> None:
+        for (kind, _), reducer in self._reducers.items():
+            self._add_sums(kind, reducer.finish())
+        self._reducers.clear()
+
+    def merge(self, later: Self) -> None:
+        self._examples.merge(later._examples)
+        self._require_one_size()
+        for kind, sums in later.sums.items():
+            self._add_sums(kind, sums)
+
+    def dump(self) -> Any:
+        return self._examples.dump(), [(kind, sums.dump()) for kind, sums in self.sums.items()]
+
+    def load(self, dumped: Any) -> None:
+        examples, sums = dumped
+        self._examples.load(examples)
+        self.sums = {Kind(*kind): Sums.load(each) for kind, each in sums}
+
+    def mean(self) -> NDArray[np.float32] | None:
+        """The mean image, or None where the images differ in size."""
+        return self._combined.mean()
+
+    def report(self) -> MomentFields:
+        counts = [(kind.channels, sums.images) for kind, sums in self.sums.items()]
+        combined, mixed_sizes = self._combined, self._examples.mixed_sizes()
+        channels, pixel_type = len(combined.origin), self._examples.first.kind.pixel_type
+        return MomentFields(
+            count=combined.images,
+            shape=None if combined.pixel_sums is None else list(combined.pixel_sums.shape),
+            no_mean_image=str(mixed_sizes) if mixed_sizes else None,
+            pixel_type=pixel_type,
+            value_max=white_of(pixel_type, self.context.options),
+            channel_order=self._channel_order(channels),
+            channel_mean=combined.channel_mean(),
+            channel_std=combined.channel_std(),
+            gray_as_color=sum(count for each, count in counts if each < channels),
+            alpha_dropped=sum(count for each, count in counts if each > channels),
+        )
+
+    @cached_property
+    def _combined(self) -> Sums:
+        """Grey beside colour counts as colour, and alpha beside no alpha is dropped.
+
+        This uses up the per-pixel sums, so nothing may be merged afterwards.
+        """
+        channels = self._examples.common_channels()
+        first, *others = (
+            sums.with_channels([0] * channels if kind.channels < channels else [*range(channels)])
+            for kind, sums in self.sums.items()
+        )
+        for other in others:
+            first.merge(other)
+        return first
+
+    def _channel_order(self, channels: int) -> str:
+        decoded, declared = self.context.decoded_order, self.context.options.channel_order
+        orders = {decoded if kind.encoded else declared for kind in self.sums}
+        if channels > 1 and orders == {"bgr", "rgb"}:
+            raise InvalidOptionError(
+                f"{self.context.source}: its raw records are declared as {declared}, but its "
+                f"encoded ones are {decoded}, so the two cannot be summed.\n"
+                "Rebuild it with one kind of record."
+            )
+        return order_name(channels, None if None in orders else orders.pop())
+
+    def _add_sums(self, kind: Kind, sums: Sums) -> None:
+        if kind in self.sums:
+            self.sums[kind].merge(sums)
+        else:
+            self.sums[kind] = sums
+
+    def _require_one_size(self) -> None:
+        if self.context.needs_mean_image and (error := self._examples.mixed_sizes()):
+            raise error

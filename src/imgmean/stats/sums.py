@@ -1,0 +1,148 @@
+"""Mergeable sums over images of one pixel type, and the only place where means are derived."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from imgmean.core.images import Array
+
+_NEAR_ZERO_STDS = 16
+# Below these, a call for each channel costs more than OpenCV's vector code saves.
+_VECTOR_VALUES, _VALUES_A_CALL = 32, 2048
+# Of a wide copy of some images, which should stay in the core's cache.
+_WIDE_VALUES = 64 * 1024
+
+
+@dataclass
+class Sums:
+    """For integer pixels, the per-channel arrays hold Python's unbounded integers, so all is exact.
+
+    For floats they hold float64, and the squares are of the distance from an `origin` near
+    the data, so that a large offset does not swamp a small spread.
+    """
+
+    images: int
+    values: int  # in one channel, over all the images
+    channel_sums: Array
+    squares: Array
+    origin: Array
+    pixel_sums: Array | None  # channels x height x width; None where sizes differ
+
+    @classmethod
+    def of(cls, images: int, pixel_sums: Array, squares: Array, origin: Array) -> "Sums":
+        channel_sums = pixel_sums.sum((1, 2), wide_type(pixel_sums.dtype)).astype(origin.dtype)
+        values = images * pixel_sums[0].size
+        if (
+            pixel_sums.dtype == np.int64
+            and -(2**31) <= pixel_sums.min() <= pixel_sums.max() < 2**31
+        ):
+            pixel_sums = pixel_sums.astype(np.int32)  # half as much to send; a merge widens it
+        return cls(images, values, channel_sums, squares.astype(origin.dtype), origin, pixel_sums)
+
+    @classmethod
+    def load(cls, dumped: Any) -> "Sums":
+        images, values, channels, is_float, pixel_sums = dumped
+        sums, squares, origin = np.array(channels, np.float64 if is_float else object)
+        return cls(images, values, sums, squares, origin, pixel_sums)
+
+    def dump(self) -> Any:
+        """The per-channel values go as JSON numbers, since integers may need over 64 bits."""
+        channels = [each.tolist() for each in (self.channel_sums, self.squares, self.origin)]
+        return self.images, self.values, channels, self.origin.dtype.kind == "f", self.pixel_sums
+
+    def merge(self, other: "Sums") -> None:
+        shift = other.origin - self.origin
+        spread = other.channel_sums - other.values * other.origin
+        self.squares = self.squares + other.squares + shift * (2 * spread + other.values * shift)
+        self.channel_sums = self.channel_sums + other.channel_sums
+        self.images += other.images
+        self.values += other.values
+        mine, theirs = self.pixel_sums, other.pixel_sums
+        if mine is None or theirs is None or mine.shape != theirs.shape:
+            self.pixel_sums = None
+        else:
+            self.pixel_sums = mine.astype(wide_type(mine.dtype), copy=False)
+            self.pixel_sums += theirs
+
+    def with_channels(self, channels: list[int]) -> "Sums":
+        """As if each image had been made of these of its channels. It may share their memory."""
+        pixel_sums = self.pixel_sums
+        if pixel_sums is not None and channels != list(range(len(pixel_sums))):
+            pixel_sums = pixel_sums[channels]
+        return replace(
+            self,
+            channel_sums=self.channel_sums[channels],
+            squares=self.squares[channels],
+            origin=self.origin[channels],
+            pixel_sums=pixel_sums,
+        )
+
+    def mean(self) -> NDArray[np.float32] | None:
+        if self.pixel_sums is None:
+            return None
+        mean = np.empty(self.pixel_sums.shape, np.float32)
+        np.divide(self.pixel_sums, self.images, mean, dtype=np.float64)
+        return mean
+
+    def channel_mean(self) -> list[float]:
+        return list(map(float, self.channel_sums / self.values))
+
+    def channel_std(self) -> list[float]:
+        """The population std over all the pixels of each channel."""
+        spread = self.channel_sums - self.values * self.origin
+        variances = (self.values * self.squares - spread * spread) / self.values**2
+        return [float(np.sqrt(max(variance, 0.0))) for variance in variances]
+
+
+def wide_type(dtype: np.dtype[Any]) -> np.dtype[Any]:
+    """The type in which pixels of this type are summed."""
+    return np.dtype(np.float64 if dtype.kind == "f" else np.int64)
+
+
+def origin_of(image: Array) -> Array:
+    """The origin for the squares of this image and of those that follow it."""
+    if image.dtype.kind == "f":
+        means = np.asarray(image.mean(axis=(1, 2), dtype=np.float64))
+        # Zero saves a subtraction, and so near the data it costs 8 of a double's 53 bits.
+        is_near = np.abs(means) <= _NEAR_ZERO_STDS * image.std(axis=(1, 2), dtype=np.float64)
+        return np.zeros_like(means) if is_near.all() else means
+    return np.zeros(len(image), object)
+
+
+def channel_sums(image: Array) -> Sums:
+    """The sums of one image without its per-pixel ones, for a dataset of many sizes."""
+    planes = image.reshape(len(image), -1)
+    if image.dtype == np.uint8:
+        sums = np.array([round(cv2.norm(plane, cv2.NORM_L1)) for plane in planes], object)
+    else:
+        sums = planes.sum(axis=1, dtype=wide_type(image.dtype))
+    if image.dtype.kind == "f":
+        origin = sums / planes.shape[1]
+    else:
+        sums, origin = sums.astype(object), origin_of(image)
+    return Sums(
+        1, planes.shape[1], sums, channel_squares(image.reshape(1, -1), origin), origin, None
+    )
+
+
+def channel_squares(rows: Array, origin: Array) -> Array:
+    """Each channel's sum of squared distances from `origin`."""
+    planes = rows.reshape(len(rows), len(origin), -1)
+    is_float = rows.dtype.kind == "f"
+    is_shifted = is_float and origin.any()
+    has_long_runs = planes.shape[2] >= _VECTOR_VALUES and planes[:, 0].size >= _VALUES_A_CALL
+    if has_long_runs and (is_float or rows.dtype == np.uint8) and not is_shifted:
+        # OpenCV sums them as doubles. Those of bytes need rounding: some builds square a root.
+        squares = np.array([cv2.norm(each, cv2.NORM_L2SQR) for each in planes.swapaxes(0, 1)])
+        return squares if is_float else np.rint(squares).astype(np.int64).astype(object)
+    squares, step = np.zeros_like(origin), max(_WIDE_VALUES // rows.shape[1], 1)
+    for start in range(0, len(rows), step):
+        wide = planes[start : start + step].astype(wide_type(rows.dtype))
+        if is_shifted:
+            wide -= origin[:, np.newaxis]
+        # Not a dot product, whose rounding would depend on how many threads BLAS has.
+        squares += np.einsum("icp,icp->c", wide, wide).astype(origin.dtype)
+    return squares

@@ -1,0 +1,53 @@
+"""The versions of files, and the errors of reading them."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from xxhash import xxh3_128
+
+from imgmean.core.errors import UnreadableSourceError
+from imgmean.storage.roots import StrPath
+
+
+def version_of(file: os.stat_result) -> tuple[int, int, int, int]:
+    """Tools that keep a file's size and modification time still move its change time."""
+    return file.st_size, file.st_ino, file.st_mtime_ns, file.st_ctime_ns
+
+
+def fingerprint_of(kind: str, files: Iterable[StrPath]) -> str:
+    digest = xxh3_128()
+    for file in files:
+        digest.update(os.fsencode(file))
+        try:
+            digest.update(b"\0%d %d %d %d\0" % version_of(os.stat(file)))
+        except (OSError, ValueError):  # reading it will tell what is wrong
+            continue
+    return f"{kind}-{digest.hexdigest()}"
+
+
+def is_among(real_path: Path, files: Iterable[str]) -> bool:
+    """Whether `real_path` is one of the files, or where one that is missing would be."""
+    may_be_linked = _may_be_linked(real_path)
+    return any(
+        os.path.realpath(file) == str(real_path)
+        for file in files
+        if file.endswith(real_path.name) or (may_be_linked and os.path.islink(file))
+    )
+
+
+def _may_be_linked(real_path: Path) -> bool:
+    """Only a link can have another name, and only an existing file is lost through one."""
+    return real_path.exists() and real_path.suffix != ".binaryproto"
+
+
+@contextmanager
+def reading(name: str) -> Iterator[None]:
+    """Turns the system's refusal to read a dataset's file into our error."""
+    try:
+        yield
+    except OSError as error:
+        raise UnreadableSourceError(
+            f"{name}: cannot read {error.filename or 'it'}: {error.strerror}."
+        ) from error

@@ -1,0 +1,142 @@
+"""One conformance suite for every reducer."""
+
+from functools import partial
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from imgmean.cpu.reducer import CpuReducer
+from imgmean.gpu.reducer import GpuReducer
+from imgmean.gpu.server import GpuServer, open_cupy
+from imgmean.stats.sums import channel_sums
+from tests.support.gpus import open_numpy
+from tests.support.records import noise
+from tests.support.reference import assert_statistics
+
+PIXEL_TYPES = [np.uint8, np.uint16, np.int16, np.float32, np.float64]
+# One page holds few images, so small tests cross many slots.
+TINY_SLOTS = {"slot_bytes": 4096}
+
+
+@pytest.fixture(
+    scope="module",
+    params=[
+        pytest.param(None, id="cpu"),
+        pytest.param((open_numpy, TINY_SLOTS), id="cuda-without-gpu"),
+        pytest.param((open_cupy, TINY_SLOTS), id="cuda-tiny-slots", marks=pytest.mark.gpu),
+        pytest.param((open_cupy, {}), id="cuda", marks=pytest.mark.gpu),
+    ],
+)
+def new_reducer(request):
+    if request.param is None:
+        yield CpuReducer
+        return
+    open_gpu, slots = request.param
+    card = GpuServer(open_gpu)
+    yield partial(GpuReducer, card.address, **slots)
+    card.close()
+
+
+def reduce(new_reducer, batches):
+    reducer = new_reducer(batches[0][0])
+    for batch in batches:
+        reducer.add(batch)
+    return reducer.finish()
+
+
+def assert_sums(sums, images):
+    assert sums.images == len(images)
+    assert_statistics(images, sums.mean(), sums.channel_mean(), sums.channel_std())
+
+
+@settings(max_examples=150)
+@given(
+    shape=st.tuples(st.integers(1, 5), st.integers(1, 70), st.integers(1, 70)),
+    dtype=st.sampled_from([np.uint8] * 4 + PIXEL_TYPES),
+    batches=st.lists(st.tuples(st.integers(1, 20), st.booleans()), min_size=1, max_size=4),
+    offset=st.integers(0, 3),
+)
+def test_sums_equal_numpys_however_images_are_batched(new_reducer, shape, dtype, batches, offset):
+    counts = [count for count, _ in batches]
+    # As in a database: at any alignment, with other bytes between the images.
+    rows = noise(sum(counts), offset + int(np.prod(shape)), dtype=dtype)
+    images = rows[:, offset:].reshape(-1, *shape)
+    before = images.copy()
+    parts = np.split(images, np.cumsum(counts)[:-1])
+    parts = [list(part) if apart else part for part, (_, apart) in zip(parts, batches, strict=True)]
+    assert_sums(reduce(new_reducer, parts), before)
+    np.testing.assert_array_equal(images, before)
+
+
+@pytest.mark.parametrize(
+    "shape", [(1, 1, 1), (4096, 1, 1), (200, 3, 3), (201, 33, 31), (1, 1, 35001), (3, 1080, 1920)]
+)
+@pytest.mark.parametrize("dtype", [np.uint8, np.float32])
+def test_extreme_shapes(new_reducer, shape, dtype):
+    images = noise(2 if shape[1] > 1000 else 9, *shape, dtype=dtype)
+    assert_sums(reduce(new_reducer, [images]), images)
+
+
+@pytest.mark.parametrize("shape", [(1, 47, 47), (1, 183, 183), (35, 31, 31)])
+@pytest.mark.parametrize("count", [257, 258, 599])
+def test_white_images_do_not_overflow_narrow_counters(new_reducer, count, shape):
+    white = np.full(shape, 255, np.uint8)
+    sums = reduce(new_reducer, [[white] * count])
+    assert (sums.pixel_sums == 255 * count).all()
+    assert sums.channel_std() == [0] * shape[0]
+
+
+@pytest.mark.parametrize("shape", [(1, 3, 3), (1, 100, 100)])
+@pytest.mark.parametrize("apart", [False, True])
+def test_sums_are_carried_over_whole(apart, shape, monkeypatch):
+    monkeypatch.setattr("imgmean.cpu.reducer._BYTES_IN_INT32", 10)
+    images = noise(50, *shape)
+    parts = np.split(images, [3, 10, 45])
+    assert_sums(reduce(CpuReducer, list(map(list, parts)) if apart else parts), images)
+
+
+@pytest.mark.parametrize("batches", [1, 10])
+def test_a_sum_that_passes_32_bits(new_reducer, batches):
+    sums = reduce(new_reducer, np.split(np.full((8_500_000, 1, 1, 1), 255, np.uint8), batches))
+    assert sums.pixel_sums.item() == 255 * 8_500_000
+
+
+def test_a_batch_is_only_borrowed(new_reducer):
+    images, buffer = noise(300, 3, 10, 10), np.empty((10, 3, 10, 10), np.uint8)
+    reducer = new_reducer(images[0])
+    for batch in np.split(images, 30):
+        buffer[:] = batch
+        reducer.add(buffer)
+        buffer[:] = 0
+    assert_sums(reducer.finish(), images)
+
+
+def test_reducers_in_use_together_keep_apart(new_reducer):
+    datasets = noise(99, 1, 9, 9), noise(99, 3, 9, 9, seed=1)
+    reducers = [new_reducer(images[0]) for images in datasets]
+    for index in range(99):
+        for reducer, images in zip(reducers, datasets, strict=True):
+            reducer.add([images[index]])
+    for reducer, images in zip(reducers, datasets, strict=True):
+        assert_sums(reducer.finish(), images)
+
+
+@pytest.mark.parametrize("shape", [(2, 8, 8), (2, 100, 100)])
+@pytest.mark.parametrize("offset", [0, 10, 1e3, 4e6])
+def test_std_of_floats_survives_a_large_offset_and_merging(new_reducer, offset, shape):
+    images = noise(60, *shape, dtype=np.float32) + np.float32(offset)
+    sums, *others = (reduce(new_reducer, [part]) for part in np.split(images, 3))
+    for other in others:
+        sums.merge(other)
+    assert_sums(sums, images)
+
+
+@pytest.mark.parametrize("dtype", PIXEL_TYPES)
+def test_channel_sums_of_images_of_many_sizes(dtype):
+    images = [noise(3, size, 60, dtype=dtype, seed=size) for size in (1, 7, 50)]
+    sums, *others = map(channel_sums, images)
+    for other in others:
+        sums.merge(other)
+    assert_sums(sums, images)
