@@ -1,4 +1,4 @@
-"""`imgmean.compute`, and the workers that stay warm between its calls."""
+"""`imgmean.compute`, and the reader processes that stay warm between its calls."""
 
 import multiprocessing
 import os
@@ -20,7 +20,7 @@ from imgmean.sources.arrays.memory import memory_source
 from imgmean.sources.table import open_source
 from imgmean.storage.roots import StrPath
 
-# By the number of reader processes. A forked child must not use its parent's.
+# The pools are keyed by their number of reader processes. A forked child must not use its parent's.
 _pools: dict[int, WarmPools] = {}
 os.register_at_fork(after_in_child=_pools.clear)
 
@@ -33,7 +33,7 @@ def compute(
     progress: OnProgress = lambda done, total: None,
     **options: Any,
 ) -> Result:
-    """The mean image, and the mean and std of each channel, of a dataset.
+    """Returns the mean image, and the mean and std of each channel, of a dataset.
 
     Args:
         source: a path, a pattern such as "shards/*.h5", or a list of those, which are read as
@@ -67,7 +67,10 @@ def compute_paths(
     on_progress: OnProgress,
     cache: Cache | None,
 ) -> Result:
-    """What `compute` and the commands share. It checks `outputs`, but does not write them."""
+    """Computes a result for `compute` or a command.
+
+    It checks `outputs`, but does not write them.
+    """
     waiter = Waiter()
     source = waiter.open(lambda: open_source(paths, options=options), paths)
     check_all(outputs, source)
@@ -84,7 +87,7 @@ def _is_paths(source: object) -> bool:
 def _warm_pools(workers: int | None) -> WarmPools:
     if workers is None and multiprocessing.current_process().daemon:
         workers = 0  # a daemonic process may have no children
-    # A child process waits for its own children before it exits, so there none may stay warm.
+    # A child process waits for its own children before it exits, so it must keep no readers warm.
     seconds = KEEP_WARM_SECONDS if multiprocessing.parent_process() is None else 0
     size = Pool(workers).size
     return _pools.setdefault(size, WarmPools(partial(Pool, size), seconds))

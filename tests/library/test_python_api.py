@@ -111,7 +111,7 @@ def test_a_bad_option_is_named(option, dataset):
         imgmean.compute(dataset, **option)
 
 
-def test_a_child_process_that_computes_leaves_no_worker_to_wait_for(dataset):
+def test_a_child_process_that_computes_leaves_no_reader_to_wait_for(dataset):
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         assert pool.submit(count_of, dataset).result() == 20
         child = psutil.Process(pool.submit(os.getpid).result())

@@ -1,4 +1,4 @@
-"""What a source reads from a shard, and what decoding makes of that.
+"""The batches that a source reads from a shard, and those that decoding produces.
 
 A source yields a `ValueBatch`, an `ArrayBatch` or a single `Record`. Decoding turns each into
 `ImageBatch`es, which the statistics add. All of them are lent: their memory may be reused as soon
@@ -16,7 +16,7 @@ from imgmean.core.options import Options
 # A batch of this size is summed while it is still in the core's own cache.
 BATCH_BYTES = 1024 * 1024
 BATCH_RECORDS = 2048
-# Records from this size up are summed where they lie. Smaller ones are copied side by side.
+# Records of this size or more are summed in place. Smaller ones are copied into one buffer.
 LEND_FROM_BYTES = 32 * 1024
 
 Value = bytes | memoryview
@@ -29,7 +29,7 @@ class ValueBatch:
     values: Sequence[Value]
     sizes: set[int]  # the lengths that occur among the values
     keys: Callable[[], Sequence[bytes]]  # a function, since most batches are summed without keys
-    prefix: str = ""  # it goes before a key in errors
+    prefix: str = ""  # goes before a key in errors
 
     def name_of(self, key: bytes) -> str:
         return self.prefix + printable(key)
@@ -39,7 +39,7 @@ class ValueBatch:
 class ArrayBatch:
     """Consecutive rows of an array, each of which is an image."""
 
-    prefix: str  # with a row's index, it makes that row's key
+    prefix: str  # a row's key is this prefix and the row's index
     start: int  # the first row's index
     pixels: Array  # images x channels x height x width, of a type that `summable` returns
     pixel_type: str  # the type in which they were stored
@@ -54,7 +54,7 @@ class Record(NamedTuple):
     unpack: Callable[[Options], Unpacked]
     # The cache hashes this value. With the key and the options, it must decide the image.
     content: Callable[[], object] | None = None
-    # If such a record turns out to be bad, the database that holds it is damaged.
+    # If a record with a zeroed sector turns out to be bad, its database is damaged.
     has_zeroed_sector: bool = False
 
 
@@ -67,7 +67,8 @@ class ImageBatch(NamedTuple):
     pixels: Images
     kind: Kind
     labels: Array | Sequence[Label]  # one for each image, or none at all
-    # Only a single image has a key. Several come together only after a single one like them.
+    # Only a batch of one image has a key. A larger batch always follows a single image like its
+    # own.
     key: str = ""
     boxes: Mapping[int, int] | None = None  # how many boxes have each label
     note: str | None = None  # a remark for the report

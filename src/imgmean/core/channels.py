@@ -1,4 +1,4 @@
-"""What an image's channels mean: their order, and the value of white."""
+"""The meaning of an image's channels: their order, and the value of white."""
 
 from imgmean.core.options import Options
 
@@ -13,10 +13,10 @@ def order_name(channels: int, colors: str | None) -> str:
 
 
 def red_and_blue_swapped(channels: int) -> list[int]:
-    """The indices that turn BGR into RGB, or back. Alpha stays last."""
+    """Returns the indices that turn BGR into RGB, or back. Alpha stays last."""
     return [2, 1, 0, *range(3, channels)]
 
 
 def white_of(pixel_type: str, options: Options) -> float | None:
-    """The value of white, or None where neither the type nor an option gives it."""
+    """Returns the value of white, or None if neither the type nor an option gives it."""
     return options.value_max or _WHITE.get(pixel_type)

@@ -130,7 +130,7 @@ class UndeclaredError(ImgmeanError):
 
 
 def printable(raw: bytes | str) -> str:
-    """A key or a name from a dataset, as text that is safe to show on a terminal."""
+    """Returns a key or a name from a dataset, as text that is safe to show on a terminal."""
     text = raw.decode(errors="backslashreplace") if isinstance(raw, bytes) else raw
     if text.isprintable():
         return text
@@ -138,7 +138,10 @@ def printable(raw: bytes | str) -> str:
 
 
 def brief_names(names: str | Sequence[str], count: int = 0) -> str:
-    """One path or several, as a name that fits in a message. They may be the first of `count`."""
+    """Returns a short name for one or more paths, for use in a message.
+
+    If `names` holds only the first paths, `count` is the number of all of them.
+    """
     names = [names] if isinstance(names, str) else names
     count = max(count, len(names))
     return ", ".join(names) if count <= 4 else f"{', '.join(names[:3])} and {count - 3:,} more"

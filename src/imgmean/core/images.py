@@ -67,7 +67,8 @@ def summable(pixels: Array) -> Array:
 def is_finite(pixels: Array) -> bool:
     """Whether a float32, the type of the mean, can hold every value."""
     return pixels.dtype.kind != "f" or bool(
-        cv2.norm(pixels.reshape(1, -1), cv2.NORM_L1) <= _FLOAT32_MAX  # nearly always decisive
+        # This quick test nearly always decides.
+        cv2.norm(pixels.reshape(1, -1), cv2.NORM_L1) <= _FLOAT32_MAX
         or -_FLOAT32_MAX <= pixels.min() <= pixels.max() <= _FLOAT32_MAX
     )
 

@@ -30,7 +30,7 @@ def marked_png(png: bytes) -> bytes:
 
 
 def marked_npy_header(shape: tuple[int, ...]) -> bytes:
-    """The header for little-endian float32 values of this three-dimensional shape."""
+    """Returns the header for little-endian float32 values of this three-dimensional shape."""
     return (_NPY_START + _NPY_FIELDS.format(*shape).encode()).ljust(_NPY_HEADER_BYTES - 1) + b"\n"
 
 

@@ -10,7 +10,7 @@ from typing import Any, Literal, get_args, get_origin
 
 from imgmean.core.errors import InvalidOptionError
 
-# Of one image, in channels x height x width. Its totals take 2 GiB in every worker.
+# The limit on one image's channels x height x width. Its sums take 2 GiB in every reader process.
 MAX_IMAGE_VALUES = 2**28
 
 Color = Literal["native", "color", "gray"]
@@ -120,7 +120,10 @@ class Options:
         return "cuda" in (self.device, self.jpeg_decoder)
 
     def cache_key(self) -> list[tuple[str, object]]:
-        """All the options that may change a shard's statistics. A new one is in it by default."""
+        """Returns the options that may change a shard's statistics.
+
+        New options count by default.
+        """
         wanted = (option.name for option in fields(Options) if option.metadata["in_cache_key"])
         return [(name, getattr(self, name)) for name in wanted]
 
@@ -135,7 +138,7 @@ class Options:
 
 
 def choices(annotation: object) -> tuple[str, ...]:
-    """The words that an option of this type takes; none if it takes something else."""
+    """Returns the words that an option of this type accepts, or () if it has no fixed choices."""
     for part in (annotation, *get_args(annotation)):
         if get_origin(part) is Literal:
             return get_args(part)
@@ -143,7 +146,7 @@ def choices(annotation: object) -> tuple[str, ...]:
 
 
 def parse_size(size: object, name: str = "resize") -> tuple[int, int]:
-    """Height and width from "HxW" or a pair."""
+    """Returns height and width from "HxW" or a pair."""
     if isinstance(size, str) and (match := re.fullmatch(r"(\d{1,9})[xX](\d{1,9})", size)):
         size = int(match[1]), int(match[2])
     match list(size) if isinstance(size, Iterable) else size:
