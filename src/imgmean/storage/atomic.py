@@ -38,7 +38,10 @@ def replacing(path: Path, data: bytes, writer: str = "", roots: Roots = ANYWHERE
 
 
 def discard_staged(folder: Path, writer: str) -> None:
-    """Removes what `writer` has yet to put in place there. If it is only frozen, it never can."""
+    """Removes the files that `writer` has staged in the folder.
+
+    A writer that is only frozen then cannot put them in place when it resumes.
+    """
     with suppress(OSError):
         for file in folder.glob(f".imgmean-{writer}*.tmp"):
             file.unlink(missing_ok=True)

@@ -12,7 +12,10 @@ from imgmean.storage.roots import StrPath
 
 
 def version_of(file: os.stat_result) -> tuple[int, int, int, int]:
-    """Tools that keep a file's size and modification time still move its change time."""
+    """Returns a file's version.
+
+    It includes the change time, which moves even if a tool keeps the size and modification time.
+    """
     return file.st_size, file.st_ino, file.st_mtime_ns, file.st_ctime_ns
 
 
@@ -22,7 +25,7 @@ def fingerprint_of(kind: str, files: Iterable[StrPath]) -> str:
         digest.update(os.fsencode(file))
         try:
             digest.update(b"\0%d %d %d %d\0" % version_of(os.stat(file)))
-        except (OSError, ValueError):  # reading it will tell what is wrong
+        except (OSError, ValueError):  # reading the file will report the error
             continue
     return f"{kind}-{digest.hexdigest()}"
 
@@ -38,7 +41,10 @@ def is_among(real_path: Path, files: Iterable[str]) -> bool:
 
 
 def _may_be_linked(real_path: Path) -> bool:
-    """Only a link can have another name, and only an existing file is lost through one."""
+    """Whether a link under another name could lead to this file and expose it to overwriting.
+
+    Only an existing file can be lost that way.
+    """
     return real_path.exists() and real_path.suffix != ".binaryproto"
 
 

@@ -1,7 +1,8 @@
-"""Which other processes have a file open for writing, as far as Linux tells.
+"""Finds the other processes that have a file open for writing, as far as Linux tells.
 
-A lease tells whether any process has, but only to the file's owner. `/proc/PID/fd` tells which
-processes have, but only of the same user. `/proc/locks` shows the locks of all users.
+A lease tells whether there is any such process, but only the file's owner may take one.
+`/proc/PID/fd` names the processes, but only those of the same user. `/proc/locks` shows the locks
+of all users.
 """
 
 import fcntl
@@ -17,7 +18,7 @@ from typing import NamedTuple
 from imgmean.core.errors import ImgmeanError
 from imgmean.storage.roots import Roots
 
-# These refuse a lease whenever their server has not granted one, with or without a writer.
+# These file systems refuse a lease unless their server has granted one, even with no writer.
 _NETWORK_FILE_SYSTEMS = ("nfs", "cifs", "smb")
 
 
@@ -29,8 +30,9 @@ class OpenFile(NamedTuple):
 
 class Lock(NamedTuple):
     pid: int
-    inode: int  # btrfs and overlays show another device here than `stat` does, so that is left out
-    is_exclusive: bool  # on the whole file; an LMDB's reader has one on a single byte
+    # The device is left out, since btrfs and overlays show another one here than `stat` does.
+    inode: int
+    is_exclusive: bool  # covers the whole file; an LMDB's reader locks a single byte
 
 
 def has_any_writer(path: str, roots: Roots) -> bool | None:
@@ -50,7 +52,7 @@ def has_any_writer(path: str, roots: Roots) -> bool | None:
 
 
 def open_for_writing() -> Iterator[OpenFile]:
-    """The regular files that any visible process has open for writing."""
+    """Yields the regular files that any visible process has open for writing."""
     for pid in filter(str.isdigit, _names_in("/proc")):
         for descriptor in _names_in(f"/proc/{pid}/fd"):
             link = f"/proc/{pid}/fd/{descriptor}"
@@ -68,7 +70,7 @@ def open_for_writing() -> Iterator[OpenFile]:
 
 
 def hidden_locks(inodes: Collection[int]) -> Iterator[Lock]:
-    """The locks on these files, of processes whose open files may not be seen."""
+    """Yields the locks on these files that are held by processes whose open files we cannot see."""
     for line in _lines_of("/proc/locks"):
         # 1: POSIX  ADVISORY  WRITE 1234 08:01:5678 0 EOF
         _, kind, _, mode, pid, file, *_, end = line.split()
@@ -79,7 +81,7 @@ def hidden_locks(inodes: Collection[int]) -> Iterator[Lock]:
 
 
 def started_at(pid: int) -> float:
-    """When the process started, by the wall clock. 0 if that is unknown."""
+    """Returns when the process started, by the wall clock, or 0 if that is unknown."""
     for line in _lines_of(f"/proc/{pid}/stat")[-1:]:
         since_boot = int(line.rpartition(")")[2].split()[19]) / os.sysconf("SC_CLK_TCK")
         return time.time() - time.clock_gettime(time.CLOCK_BOOTTIME) + since_boot

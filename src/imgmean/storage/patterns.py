@@ -17,12 +17,12 @@ _BRACES = re.compile(r"\{[^{}]*(,|\.\.)[^{}]*\}")
 
 
 def is_pattern(name: str, roots: Roots) -> bool:
-    """A path that exists is never a pattern."""
+    """Whether the name is a pattern. A path that exists never is."""
     return bool(_WILDCARD.search(name) or _BRACES.search(name)) and not _exists(name, roots)
 
 
 def expand(pattern: str, roots: Roots) -> list[str]:
-    """The paths that match, in order. Every alternative in braces must match something."""
+    """Returns the paths that match, in order. Every alternative in braces must match something."""
     paths = []
     for alternative in _alternatives(pattern):
         if not (found := list(_matches(alternative, roots))):
@@ -59,7 +59,7 @@ def _alternatives(pattern: str) -> list[str]:
 
 
 def _with_a_name(pattern: str) -> str:
-    """A folder is read at any depth anyway, so a last ** matches as * does."""
+    """Turns a final ** into *, since a folder is read at any depth anyway."""
     return re.sub(r"(?<![^/])\*\*$", "*", pattern.rstrip("/") or pattern)
 
 
@@ -83,7 +83,7 @@ def _folders(pattern: str, roots: Roots) -> list[str]:
 
 
 def _children(folder: str, part: str, roots: Roots) -> list[str]:
-    """The paths in `folder` that fit one part of a pattern. A plain name need not exist."""
+    """Returns the paths in `folder` that fit one part of a pattern. A plain name need not exist."""
     literal = os.path.join(folder, part)
     if not _WILDCARD.search(part) or _exists(literal, roots):
         return [literal]
@@ -96,7 +96,7 @@ def _children(folder: str, part: str, roots: Roots) -> list[str]:
 
 
 def _at_any_depth(folders: list[str], roots: Roots) -> Iterator[str]:
-    """The folders and all below them, each once however many links lead to it."""
+    """Yields the folders and all below them, each once however many links lead to it."""
     pending, seen = folders[::-1], set[Path]()
     while pending:
         folder = pending.pop()
@@ -108,7 +108,7 @@ def _at_any_depth(folders: list[str], roots: Roots) -> Iterator[str]:
 
 
 def _fits(name: str, part: str) -> bool:
-    """As in a shell, a wildcard does not match the dot of a hidden file."""
+    """Whether the name fits. As in a shell, a wildcard does not match a hidden file's dot."""
     return fnmatchcase(name, part) and (part.startswith(".") or not name.startswith("."))
 
 

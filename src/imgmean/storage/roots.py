@@ -21,18 +21,18 @@ from imgmean.core.errors import ForbiddenPathError
 StrPath = str | os.PathLike[str]
 
 _DESCRIPTORS = "/proc/self/fd" if sys.platform == "linux" else "/dev/fd"
-# Such a descriptor only points at a file. Taking it reads nothing, and wakes no device or pipe.
+# An O_PATH descriptor only points at a file. Opening it reads nothing, and wakes no device or pipe.
 _POINTER = getattr(os, "O_PATH", os.O_RDONLY | os.O_NONBLOCK)
 
 
 def path_of(descriptor: int) -> str:
-    """A name for a file or folder that this process has open, for a library that wants a name."""
+    """Returns a path for an open file or folder, for a library that takes only names."""
     return f"{_DESCRIPTORS}/{descriptor}"
 
 
 @dataclass(frozen=True)
 class Roots:
-    """Its folders are real paths, with symlinks resolved. With none `allowed`, all are."""
+    """The allowed folders, as real paths. If `allowed` is empty, every folder is allowed."""
 
     allowed: tuple[Path, ...] = ()
     private: Path | None = None
@@ -42,7 +42,7 @@ class Roots:
         return replace(self, base=Path(os.fsdecode(base)))
 
     def resolve(self, path: StrPath) -> Path:
-        """The real path, if it is allowed now. A refusal does not tell whether the path exists.
+        """Returns the real path if it is allowed now. A refusal does not tell whether it exists.
 
         Never open the result by its name: use `open`, `folder` or `listing`.
         """
@@ -65,7 +65,7 @@ class Roots:
         return BufferedReader(self.open_raw(path))
 
     def open_raw(self, path: StrPath) -> FileIO:
-        """As `open`, but without a buffer."""
+        """Opens a regular file as `open` does, but without a buffer."""
         pointer = self._point_at(path)
         try:
             if not stat.S_ISREG(os.fstat(pointer).st_mode):
@@ -78,7 +78,7 @@ class Roots:
 
     @contextmanager
     def folder(self, path: StrPath) -> Iterator[Path]:
-        """A path that means this very folder until the block ends, whatever is renamed meanwhile.
+        """Yields a path that means this very folder until the block ends, despite any renaming.
 
         It is valid in this process only. A name inside the folder may still be a link.
         """
@@ -90,7 +90,7 @@ class Roots:
 
     @contextmanager
     def listing(self, path: StrPath) -> Iterator[Iterator[os.DirEntry[str]]]:
-        """A folder's entries. Their methods and their `path` are valid until the block ends."""
+        """Yields a folder's entries. Their methods and `path` are valid until the block ends."""
         with self.folder(path) as folder:
             try:
                 entries = os.scandir(folder)
@@ -133,7 +133,10 @@ class Roots:
         return pointer
 
     def _check(self, path: StrPath, real: str) -> None:
-        """It runs for every file of a dataset, so it compares strings, not Paths."""
+        """Refuses a path that is off limits.
+
+        This runs for every file of a dataset, so it compares strings, not Paths.
+        """
         if self.private and f"{real}/".startswith(f"{self.private}/"):
             raise ForbiddenPathError(f"{path}: the service's own state is off limits.")
         if self.allowed and not f"{real}/".startswith(self._prefixes):
@@ -153,7 +156,10 @@ class Roots:
         return any(map(real.is_relative_to, self.allowed))
 
     def _makes_detour(self, path: StrPath) -> bool:
-        """Where it came back to from a folder outside would tell whether that is a link."""
+        """Whether the path passes through a folder outside the roots and returns by "..".
+
+        Where it returned to would reveal whether that folder is a link.
+        """
         parts, here = (self.base / path).parts, Path()
         for part in parts if ".." in parts else ():
             is_above = any(root.is_relative_to(here) for root in self.allowed)

@@ -1,4 +1,4 @@
-"""The folder in which a computation keeps its plan and its shards' totals."""
+"""The folder in which a computation keeps its plan and its shards' statistics."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -55,8 +55,8 @@ def swap(request, roots, tmp_path):
 
 def values_of(source, shards):
     for shard in shards:
-        for chunk in source.read(shard):
-            yield from map(bytes, chunk.values)
+        for batch in source.read(shard):
+            yield from map(bytes, batch.values)
 
 
 def test_every_step_refuses_a_database_that_was_swapped_after_it_was_opened(swap, roots):
