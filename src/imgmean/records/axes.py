@@ -1,4 +1,4 @@
-"""Which axis of an array holds the channels."""
+"""Decides which axis of an array holds the channels."""
 
 from imgmean.core.errors import UndeclaredError
 from imgmean.core.images import shape_text
@@ -8,7 +8,7 @@ FEW_CHANNELS = 4
 
 
 def axes_of(name: str, image_shape: tuple[int, ...], declared: Axes | None) -> Axes:
-    """For the three dimensions of one image. Raises where both orders are likely."""
+    """Returns the axis order of a three-dimensional image. Raises if both orders are likely."""
     if declared:
         return declared
     first, middle, last = image_shape

@@ -21,7 +21,8 @@ _MAGIC = re.compile(
     rb"|\0\0\0\x0cjP  |.{4}ftypavif",
     re.DOTALL,
 )
-# With some that OpenCV cannot decode: an error is better than a mean that leaves them out.
+# These include formats that OpenCV cannot decode, since an error is better than a mean that
+# silently leaves such files out.
 IMAGE_ENDINGS = (
     *(".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".bmp", ".tif", ".tiff", ".webp", ".gif", ".jp2"),
     *(".pbm", ".pgm", ".ppm", ".pnm", ".avif", ".heic", ".heif", ".jxl", ".exr", ".hdr"),
@@ -40,14 +41,14 @@ def decoded(record: Unpacked, options: Options) -> Image:
 
 
 def with_picture(record: EncodedImage, picture: Array, options: Options) -> Image:
-    """The record's image, given the picture that a decoder has made of its file."""
+    """Returns the record's image, given the picture that a decoder has made of its file."""
     image = from_picture(picture, record.label, options.resize)
     is_annotated = record.boxes or record.note
     return replace(image, boxes=record.boxes, note=record.note) if is_annotated else image
 
 
 def decode_image_file(data: bytes, color: Color | None) -> Array:
-    """Height x width for grey, else height x width x channels in BGR or BGRA order."""
+    """Returns height x width for grey, or else height x width x channels in BGR or BGRA order."""
     color = color or "native"
     if data.startswith(_JPEG) and (decoded := decode_jpeg(data, color)) is not None:
         return decoded

@@ -1,4 +1,4 @@
-"""JPEGs, decoded strictly: OpenCV gives the same pixels, but also makes some up for damage."""
+"""Decodes JPEGs strictly. OpenCV gives the same pixels, but invents some for a damaged file."""
 
 import re
 import struct
@@ -11,7 +11,7 @@ from imgmean.core.errors import BadRecordError
 from imgmean.core.images import Array, check_size
 from imgmean.core.options import Color
 
-_MARKER = re.compile(rb"\xff[^\x00\x01\xd0-\xd9\xff]")  # of a segment that has a length
+_MARKER = re.compile(rb"\xff[^\x00\x01\xd0-\xd9\xff]")  # starts a segment that has a length
 _START, _END = b"\xff\xd8", b"\xff\xd9"
 _FRAMES = (0xC0, 0xC1, 0xC2)
 _PROGRESSIVE_FRAME, _SCAN, _APP1, _COLOR_PROFILE = 0xC2, 0xDA, 0xE1, 0xE2
@@ -19,7 +19,7 @@ _ORIENTATION_TAG = 0x0112
 
 
 def decode_jpeg(data: bytes, color: Color) -> Array | None:
-    """None if its chroma sampling is one of the rare kinds that only OpenCV decodes."""
+    """Returns the pixels, or None for the rare chroma samplings that only OpenCV decodes."""
     try:
         try:
             pixels = _decode_strictly(data, color)
@@ -33,7 +33,7 @@ def decode_jpeg(data: bytes, color: Color) -> Array | None:
 
 
 def oriented(pixels: Array, data: bytes, color: Color) -> Array:
-    """Turned as the file says. As in OpenCV, an image that is read as stored ignores EXIF."""
+    """Applies the file's EXIF orientation. As in OpenCV, an image read as stored ignores it."""
     return pixels if color == "native" else _upright(pixels, _orientation(data))
 
 
@@ -50,7 +50,7 @@ def _decode_strictly(data: bytes, color: Color) -> Array:
 
 
 def header_segments(data: bytes) -> Iterator[tuple[int, int, int]]:
-    """Marker, start and end of each segment, up to and with the first scan's header."""
+    """Yields each segment's marker, start and end, up to and including the first scan's header."""
     end = len(_START)
     while match := _MARKER.search(data, end):
         start = match.start()
@@ -61,23 +61,25 @@ def header_segments(data: bytes) -> Iterator[tuple[int, int, int]]:
 
 
 def _without_harmless_faults(data: bytes) -> bytes:
-    """Mends what real files get wrong without losing a pixel, so that only damage still fails."""
+    """Repairs common defects that do not affect the pixels, so that only damage still fails."""
     segments = list(header_segments(data))  # without any junk between them
     frames = {marker: data[start:end] for marker, start, end in segments if marker in _FRAMES}
     has_four_channels = any(frame[9:10] == b"\x04" for frame in frames.values())
     header, end = _START, len(_START)
     for marker, start, end in segments:
         segment = data[start:end]
-        if segment[4:9] == b"JFIF\0":  # its version means nothing
+        if segment[4:9] == b"JFIF\0":  # the JFIF version does not affect the pixels
             segment = segment[:9] + b"\x01" + segment[10:]
-        elif segment[4:9] == b"Adobe" and any(segment[15:16]):  # a colour transform, of any code
+        elif segment[4:9] == b"Adobe" and any(segment[15:16]):
+            # Any nonzero code means a colour transform.
             segment = segment[:15] + (b"\x02" if has_four_channels else b"\x01") + segment[16:]
         header += segment if marker != _COLOR_PROFILE else b""
-    if not frames or _PROGRESSIVE_FRAME in frames:  # without its end, it may lack whole scans
+    if not frames or _PROGRESSIVE_FRAME in frames:
+        # A progressive file without its end marker may lack whole scans, so add no marker.
         return header + data[end:]
-    scan = data[end:].partition(_END)[0].rstrip(b"\0")  # cameras pad it with zeros
+    scan = data[end:].partition(_END)[0].rstrip(b"\0")  # cameras pad the scan with zeros
     stuffing = b"\0" if scan.endswith(b"\xff") else b""
-    # Some also leave zeros where the scan's header says that it has all 64 coefficients.
+    # Some cameras also write zeros where the scan's header should declare all 64 coefficients.
     return header[:-3] + b"\x00\x3f\x00" + scan + stuffing + _END
 
 

@@ -16,7 +16,7 @@ _ZEROED_SECTOR = bytes(512)
 
 
 def records_of(batch: Batch, layout: Layout | None) -> list[Record]:
-    """The batch's images. A database's records that hold none, such as labels, are left out."""
+    """Returns the batch's image records, leaving out others, such as a database's labels."""
     if isinstance(batch, Record):
         return [batch]
     if isinstance(batch, ArrayBatch):
@@ -28,7 +28,7 @@ def records_of(batch: Batch, layout: Layout | None) -> list[Record]:
 
 
 def stored_records(batch: ValueBatch, layout: Layout | None) -> list[tuple[Record, Value]]:
-    """As `records_of`, but each record comes with the value that it is stored in."""
+    """Returns the same records as `records_of`, each with the value that it is stored in."""
     layout = layout or DATUM
     return [
         (Record(batch.name_of(key), partial(layout.unpack, value), None, _is_zeroed(value)), value)
@@ -40,7 +40,7 @@ def stored_records(batch: ValueBatch, layout: Layout | None) -> list[tuple[Recor
 def first_records(
     name: str, batches: Iterator[Batch], options: Options
 ) -> tuple[Layout | None, Iterator[Record]]:
-    """A database's layout, and its records from the first that has that layout.
+    """Returns a database's layout, and its records from the first that has that layout.
 
     Other sources have no layout.
     """
@@ -59,7 +59,7 @@ def first_records(
 
 def _items(batches: Iterable[Batch]) -> Iterator[tuple[bytes, Value]]:
     for batch in batches:
-        if not isinstance(batch, ValueBatch):  # another of several sources has begun
+        if not isinstance(batch, ValueBatch):  # the next of several sources has begun
             return
         yield from zip(batch.keys(), batch.values, strict=True)
 

@@ -1,4 +1,4 @@
-"""Caffe's Datum, one record at a time: the plain path, which judges whatever is unusual."""
+"""Parses Caffe's Datum one record at a time. This plain path handles every unusual record."""
 
 import math
 from typing import TypeVar
@@ -17,7 +17,10 @@ M = TypeVar("M", bound=Message)
 
 
 def parse(message_type: type[M], value: Value) -> M | None:
-    """None unless it parses. That alone proves little: an empty value parses as anything."""
+    """Returns the parsed message, or None.
+
+    Parsing alone proves little: an empty value parses as any message.
+    """
     try:
         return message_type.FromString(value)  # type: ignore[arg-type]
     except DecodeError:
@@ -46,7 +49,7 @@ def unpack_datum(value: Value, options: Options) -> Unpacked:
 
 
 def shaped(values: Array, shape: tuple[int, ...]) -> Array:
-    """A record's values in the shape that it declares."""
+    """Returns a record's values in the shape that it declares."""
     if min(shape) < 1 or values.size != math.prod(shape):
         unit = "bytes" if values.dtype == np.uint8 else "numbers"
         raise BadRecordError(

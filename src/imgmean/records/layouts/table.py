@@ -24,7 +24,7 @@ class Layout(NamedTuple):
     name: str
     fits: Callable[[Value], bool]
     unpack: Callable[[Value, Options], Unpacked]
-    image_keys: bytes = b""  # the start of the keys that hold images; others are passed over
+    image_keys: bytes = b""  # the prefix of the keys that hold images; others are passed over
 
 
 def _unpack_bare_file(value: Value, options: Options) -> Unpacked:
@@ -33,7 +33,7 @@ def _unpack_bare_file(value: Value, options: Options) -> Unpacked:
 
 DATUM = Layout("Datum", is_datum, unpack_datum)
 ANNOTATED_DATUM = Layout("AnnotatedDatum", is_annotated_datum, unpack_annotated_datum)
-# The first that fits is taken.
+# The first layout that fits is used.
 LAYOUTS = (
     Layout("scene text", is_image_file, _unpack_bare_file, b"image-"),
     Layout("image files", is_image_file, _unpack_bare_file),
@@ -46,7 +46,10 @@ LAYOUTS = (
 def recognise(
     name: str, records: Iterable[tuple[bytes, Value]], options: Options
 ) -> tuple[Layout, tuple[bytes, Value]] | None:
-    """The layout of the first record that has one, and that record. None if there are none."""
+    """Returns the first record that has a known layout, with that layout.
+
+    Returns None if there are no records.
+    """
     refusal = None
     for tried, (key, value) in enumerate(records, 1):
         for layout in LAYOUTS:
