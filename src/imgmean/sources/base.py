@@ -1,4 +1,4 @@
-"""What every source gives: a fingerprint, a plan of shards, and the records of one shard."""
+"""The interface of every source: a fingerprint, a split into shards, and a shard's records."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Generator, Sequence
@@ -17,32 +17,32 @@ Shard = TypeVar("Shard")
 class Snapshot(ABC, Generic[Shard]):
     """A dataset made ready for reading. Shards are small JSON-able values."""
 
-    records: int | None  # where the dataset knows
+    records: int | None  # None if the dataset keeps no count
     stored_bytes: int
-    passed_over: int = 0  # files that are no images
+    passed_over: int = 0  # files that are not images
     sources: Sequence[str] = ()  # the paths, if it is made of several
     base: Path | None = None  # where the relative paths in a list were found
     notes: Sequence[str] = ()  # for the report
 
     @abstractmethod
     def split(self, parts: int) -> list[Shard]:
-        """At most `parts` shards of about equal size, which hold every record once."""
+        """Returns at most `parts` shards of about equal size, which hold every record once."""
 
     def split_stably(self, parts: int) -> list[Shard]:
-        """About `parts` shards, most of which stay the same when some records change."""
+        """Returns about `parts` shards, most of which stay the same when some records change."""
         return self.split(parts)
 
     def count(self) -> int | None:
-        """The records that are there, even if that takes a pass over the keys."""
+        """Counts the records that exist now, even if that takes a pass over the keys."""
         return self.records
 
 
 @dataclass(frozen=True)
 class Source(ABC, Generic[Shard]):
-    """Where records live.
+    """A dataset of one format, from which records are read.
 
-    The abstract methods may enter native code that damage could crash, so they run in workers.
-    The others are plain Python.
+    The abstract methods may enter native code that damaged data could crash, so they run in reader
+    processes. The other methods are plain Python.
     """
 
     name: str  # the path as the user wrote it
@@ -54,11 +54,11 @@ class Source(ABC, Generic[Shard]):
 
     @property
     def location(self) -> str:
-        """Where it is, for the report."""
+        """The dataset's location, for the report."""
         return printable(bytes(self.path))
 
     def adjust(self, options: Options) -> Options:
-        """The options with this source's own defaults filled in."""
+        """Returns the options with this source's own defaults filled in."""
         return options
 
     def owns(self, real_path: Path) -> bool:
@@ -66,20 +66,23 @@ class Source(ABC, Generic[Shard]):
         return real_path.is_relative_to(self.path)
 
     def size_hint(self) -> int | None:
-        """About how many bytes it has, if that is quick to tell."""
+        """Returns the approximate size in bytes, or None if that is slow to find out."""
         return None
 
     def files(self) -> Sequence[StrPath]:
-        """The files that its records are written to. It may open the dataset, like those below."""
+        """Returns the files that the records are written to.
+
+        Like the abstract methods, it may open the dataset.
+        """
         return [self.path]
 
     @abstractmethod
     def fingerprint(self) -> str:
-        """Changes when the records do, and not when they are only read."""
+        """Returns a string that changes when the records do, and not when they are only read."""
 
     @abstractmethod
     def snapshot(self, scratch: Path) -> Snapshot[Shard]:
-        """Its shards can be read for as long as the folder `scratch` exists."""
+        """Prepares the dataset for reading. The shards stay valid while `scratch` exists."""
 
     @abstractmethod
     def read(self, shard: Shard) -> Generator[Batch]: ...

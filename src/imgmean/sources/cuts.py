@@ -7,22 +7,22 @@ from itertools import count
 
 from xxhash import xxh3_64_intdigest
 
-# Cutting at every key with a low hash would make shards of wildly different sizes. So a cut is
-# the lowest among such a key and this many of them on either side.
+# Cutting at every key with a low hash would make shards of wildly different sizes. So such a key is
+# a cut only if its hash is lower than those of this many such keys on either side.
 _RIVALS = 2
 
 
 def even_cuts(
-    first: bytes, last: bytes, bytes_before: Callable[[bytes], int], share: int, parts: int
+    first: bytes, last: bytes, bytes_before: Callable[[bytes], int], shard_bytes: int, parts: int
 ) -> Iterator[bytes]:
-    """Keys about `share` bytes of records apart, found by bisecting the keys as numbers."""
+    """Yields keys about `shard_bytes` of records apart, by bisecting the keys as numbers."""
     width = max(len(first), len(last), 64)  # the keys between may be longer
     for part in range(1, parts):
         low, high = (int.from_bytes(key.ljust(width, b"\0")) for key in (first, last))
         while low < high:
             middle = (low + high) // 2
-            excess = bytes_before(middle.to_bytes(width)) - share * part
-            if abs(excess) <= share // 64:
+            excess = bytes_before(middle.to_bytes(width)) - shard_bytes * part
+            if abs(excess) <= shard_bytes // 64:
                 low = high = middle
             elif excess < 0:
                 low = middle + 1
@@ -32,10 +32,10 @@ def even_cuts(
 
 
 def stable_cuts(keys: Iterable[bytes], parts: int) -> list[tuple[int, bytes]]:
-    """The index and key at which each of about `parts` shards starts, but for the first.
+    """Returns the index and key at which each of about `parts` shards starts, except the first.
 
-    They stay where they are when records elsewhere come and go. Shards hold about a power of two
-    of records, so a dataset must grow a lot before that changes.
+    The cuts stay where they are when records elsewhere come and go. A shard holds about a power of
+    two of records, so a dataset must grow a lot before that size changes.
     """
     if parts == 1:
         return []

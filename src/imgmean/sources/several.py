@@ -36,17 +36,20 @@ _DATABASES = ("lmdb", "leveldb")
 class Part(NamedTuple):
     """A shard of one member. A shard of the whole dataset is a list of these."""
 
-    member: str  # its name, by which it is opened again; empty for the single image files
-    path: str  # what that name led to when the shard was cut
+    member: str  # the name that opens it again; empty for the single image files
+    path: str  # the path that the name led to when the shard was cut
     shard: Any
 
 
 @dataclass(frozen=True)
 class SeveralSources(Source[list[Part]]):
-    """The members are looked up on each use, since a pattern's matches may change."""
+    """One dataset made of several members.
+
+    The members are looked up on each use, since a pattern's matches may change.
+    """
 
     given: tuple[str, ...]
-    roots: Roots  # with an absolute base, since a worker has another working directory
+    roots: Roots  # with an absolute base, since a reader may have another working directory
     options: Options
     open_one: Callable[[str, Roots, Options], Source[Any]]
     format = "several"
@@ -80,8 +83,8 @@ class SeveralSources(Source[list[Part]]):
         return [file for member in self.members() for file in member.files()]
 
     def fingerprint(self) -> str:
-        states = [(str(member.path), member.fingerprint()) for member in self.members()]
-        return f"several-{xxh3_128_hexdigest(ascii(states).encode())}"
+        versions = [(str(member.path), member.fingerprint()) for member in self.members()]
+        return f"several-{xxh3_128_hexdigest(ascii(versions).encode())}"
 
     def snapshot(self, scratch: Path) -> "SeveralSnapshots":
         names = self.names()
@@ -111,7 +114,7 @@ class SeveralSources(Source[list[Part]]):
                         yield replace(batch, prefix=prefix + batch.prefix)
 
     def names(self) -> list[str]:
-        """The paths that were given, with each pattern replaced by its matches."""
+        """Returns the paths that were given, with each pattern replaced by its matches."""
         names = []
         with reading(self.name):
             for name in self.given:
@@ -122,7 +125,7 @@ class SeveralSources(Source[list[Part]]):
         return self._open(self.names())
 
     def _open(self, names: list[str]) -> list[Source[Any]]:
-        """Single image files become one member, since there may be very many."""
+        """Opens the members. All single image files become one member, since there may be many."""
         images, members = [], []
         for name in names:
             if name.lower().endswith(IMAGE_ENDINGS) and self.roots.is_file(name):
@@ -137,7 +140,7 @@ class SeveralSources(Source[list[Part]]):
         return ImageFilesSource(brief_names(names), self.roots.base, self.roots, tuple(names))
 
     def _refuse_means(self, names: list[str]) -> None:
-        """A pattern that is run a second time also matches what the first run wrote."""
+        """Refuses a mean among the sources: a pattern also matches what an earlier run wrote."""
         for name in names:
             if name.lower().endswith((".png", ".npy")) and self.roots.is_file(name):
                 with reading(name), self.roots.open_raw(name) as file:
@@ -148,7 +151,10 @@ class SeveralSources(Source[list[Part]]):
                         )
 
     def _layout_of(self, member: Source[Any], snapshot: Snapshot[Any]) -> str | None:
-        """The layout of a database's records. An empty member would go unnoticed, so it raises."""
+        """Returns the layout of a database's records, or None for another source.
+
+        Raises for an empty member, which would otherwise go unnoticed.
+        """
         if snapshot.records and getattr(member, "dataset", member).format not in _DATABASES:
             return None
         for shard in snapshot.split(1):
@@ -181,7 +187,7 @@ class SeveralSnapshots(Snapshot[list[Part]]):
         return list(self._shards(size, stably=True))
 
     def _shards(self, size: int, stably: bool) -> Iterator[list[Part]]:
-        """Large members are cut into shards of about `size` bytes. Small ones share a shard."""
+        """Cuts large members into shards of about `size` bytes, and groups small members."""
         shard: list[Part] = []
         filled = 0
         for member, snapshot in self._members:
@@ -213,14 +219,14 @@ def _labelled(member: Source[Any]) -> Source[Any]:
 
 
 def _key_prefix(member: Source[Any]) -> str:
-    """What goes before a record's key, so that an error tells which member holds it."""
+    """Returns the prefix of a member's keys, so that an error tells which member holds a record."""
     if isinstance(member, ImageFilesSource):
         return ""
     return printable(os.path.join(member.name, "") if _is_folder(member) else f"{member.name}: ")
 
 
 def _refuse_overlap(members: list[Source[Any]]) -> None:
-    """A file that two sources share would be counted twice."""
+    """Refuses a file that is in two sources, since it would be counted twice."""
     owners: dict[str, tuple[int, str]] = {}
     real_folder = cache(os.path.realpath)
 

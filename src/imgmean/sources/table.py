@@ -22,8 +22,8 @@ from imgmean.storage.patterns import is_pattern
 from imgmean.storage.roots import ANYWHERE, Roots, StrPath
 
 # Each of these modules has `recognise(candidate)`, which returns a source or None. They are asked
-# in this order. Each is imported only when its turn comes, since importing them all takes half as
-# long as summing a small database.
+# in this order. Each is imported only when it is asked, since importing them all takes half as long
+# as summing a small database.
 SOURCES = (
     "lmdb.source",
     "leveldb.source",
@@ -40,7 +40,7 @@ SOURCES = (
 def open_source(
     location: StrPath | Sequence[StrPath], roots: Roots = ANYWHERE, options: Options = Options()
 ) -> Source[Any]:
-    """`location` is a path, a pattern, or several of those, which are read as one dataset."""
+    """Opens a path, a pattern, or several of those, which are read as one dataset."""
     several = [location] if isinstance(location, str | os.PathLike) else location
     names = tuple(os.fspath(each) for each in several)
     if len(names) == 1 and not is_pattern(names[0], roots):
@@ -49,7 +49,7 @@ def open_source(
 
     roots = replace(roots, base=roots.base.absolute())
     source = SeveralSources(brief_names(names), Path(os.devnull), names, roots, options, _open_one)
-    source.members()  # raises if one is missing, or is no dataset
+    source.members()  # raises if a member is missing, or is not a dataset
     return source
 
 

@@ -15,14 +15,14 @@ from imgmean.storage.roots import Roots
 
 MAX_LIST_BYTES = 2 << 30
 _PATHS_TRIED = 20
-_COMMENT = re.compile(r"#(\s.*|[^.]*)")  # but a file's name may start with #
+_COMMENT = re.compile(r"#(\s.*|[^.]*)")  # "#1.jpg" is a file's name, not a comment
 
 
 def read_text(name: str, path: Path, roots: Roots, limit: int = MAX_LIST_BYTES) -> str:
-    """Bytes that are not UTF-8 stay as they are, as they do in file names."""
+    """Reads a text file. Bytes that are not UTF-8 are preserved, as they are in file names."""
     with reading(name):
         if path.exists() and not path.is_file():
-            raise UnknownFormatError(f"{name}: this should be a text file, and is no file at all.")
+            raise UnknownFormatError(f"{name}: this should be a text file, but is not a file.")
         with TextIOWrapper(roots.open(path), "utf-8-sig", "surrogateescape") as file:
             if (size := os.fstat(file.fileno()).st_size) > limit:
                 raise UnknownFormatError(
@@ -32,19 +32,19 @@ def read_text(name: str, path: Path, roots: Roots, limit: int = MAX_LIST_BYTES) 
 
 
 def lines_of(text: str) -> list[str]:
-    """Without the space around them, blank ones and comments."""
+    """Returns the stripped lines, without blank lines and comments."""
     lines = map(str.strip, text.split("\n"))
     return [line for line in lines if line and not _COMMENT.fullmatch(line)]
 
 
 def as_path(written: str) -> str:
-    """A path as a list has it, which Windows or a spreadsheet may have written."""
+    """Normalises a listed path, which Windows or a spreadsheet may have written."""
     return written.strip('"').replace("\\", "/")
 
 
 @dataclass(frozen=True)
 class Lookup:
-    """How the paths in a text file are found: `prefix` goes before each, then a base."""
+    """Finds the paths in a text file: each is joined to `prefix`, then to one of the `bases`."""
 
     roots: Roots
     bases: tuple[Path, ...]
@@ -52,7 +52,7 @@ class Lookup:
 
     @classmethod
     def near(cls, file: Path, roots: Roots) -> "Lookup":
-        """Caffe starts from the working directory. People also mean the file's own folders."""
+        """Searches the working directory, as Caffe does, and then the folders above `file`."""
         return cls(roots, (roots.base.absolute(), *file.parents))
 
     @classmethod
@@ -64,7 +64,7 @@ class Lookup:
         return cls(roots, (roots.base.absolute(),), prefix)
 
     def base_for(self, paths: Sequence[str]) -> Path:
-        """The first base under which any of the first few paths exists."""
+        """Returns the first base under which any of the first few paths exists."""
         sample = [self.prefix + path for path in paths[:_PATHS_TRIED]]
         return next((base for base in self.bases if self._has_any(base, sample)), self.bases[0])
 

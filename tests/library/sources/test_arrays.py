@@ -313,7 +313,7 @@ def test_an_iterable_runs_with_its_own_opencv_settings(images):
 
 
 @pytest.mark.parametrize("offset", [0, 1e4])
-def test_floats_repeat_to_the_last_bit_in_this_process_and_in_workers(offset, tmp_path):
+def test_floats_repeat_to_the_last_bit_in_this_process_and_in_readers(offset, tmp_path):
     np.save(tmp_path / "a.npy", noise(20, 3, 224, 224, dtype=np.float32) + np.float32(offset))
     here, there = (imgmean.compute(tmp_path / "a.npy", workers=count) for count in (0, 2))
     assert (here.channel_mean, here.channel_std) == (there.channel_mean, there.channel_std)

@@ -27,8 +27,8 @@ def records_by_shard(path, parts, scratch):
     return [
         [
             (key, bytes(value))
-            for chunk in source.read(type(shard)(*json.loads(json.dumps(shard))))
-            for key, value in zip(chunk.keys(), chunk.values, strict=True)
+            for batch in source.read(type(shard)(*json.loads(json.dumps(shard))))
+            for key, value in zip(batch.keys(), batch.values, strict=True)
         ]
         for shard in shards
     ]

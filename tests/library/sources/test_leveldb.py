@@ -72,7 +72,7 @@ def test_shards_are_still_read_after_a_compaction_has_replaced_their_tables(tmp_
     with open_leveldb(path) as database:
         database.compact_range(start=b"\0", stop=b"\xff" * 99)
     assert not tables <= set(path.glob("*.ldb"))
-    values = [value for shard in shards for chunk in source.read(shard) for value in chunk.values]
+    values = [value for shard in shards for batch in source.read(shard) for value in batch.values]
     assert values == list(map(raw, IMAGES))
 
 

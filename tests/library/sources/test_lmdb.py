@@ -151,11 +151,11 @@ def assert_shards_hold(path, expected):
     source = open_source(path)
     snapshot = source.snapshot(path.parent)
     for shards in (snapshot.split(5), snapshot.split_stably(9)):
-        chunks = (chunk for shard in shards for chunk in source.read(shard))
+        batches = (batch for shard in shards for batch in source.read(shard))
         records = [
             (key, bytes(value))
-            for chunk in chunks
-            for key, value in zip(chunk.keys(), chunk.values, strict=True)
+            for batch in batches
+            for key, value in zip(batch.keys(), batch.values, strict=True)
         ]
         assert len(shards) > 2
         assert records == expected

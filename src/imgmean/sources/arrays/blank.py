@@ -1,4 +1,4 @@
-"""The run of blank images at the end of an array file, which a writer that stopped early leaves."""
+"""Finds the run of blank images that an interrupted writer leaves at the end of an array file."""
 
 from collections.abc import Callable, Collection
 from typing import Any
@@ -14,7 +14,7 @@ SKIP_OR_KEEP = 'pass `blank="skip"` to leave them out, or `blank="keep"` to sum 
 
 
 def blank_at_end(rows: Array, fill_values: Collection[Any] = ()) -> int:
-    """How many of the last images are all zero, all NaN, or all one of the fill values."""
+    """Counts the images at the end that are all zero, all NaN, or all one fill value."""
     if not _are_blank(rows[-1:], fill_values).all():
         return 0
     drawn = np.flatnonzero(~_are_blank(rows, fill_values))
@@ -34,7 +34,10 @@ def _are_blank(rows: Array, fill_values: Collection[Any]) -> Array:
 def start_of_run(
     read: Callable[[int, int], Array], stop: int, batch: int, fill_values: Collection[Any] = ()
 ) -> int:
-    """Where the blank images before row `stop` begin. Of a finished array it reads one image."""
+    """Returns the row at which the blank images before row `stop` begin.
+
+    It reads only one image of a finished array.
+    """
     step = 1
     while stop:
         rows = read(max(stop - step, 0), stop)
@@ -46,15 +49,16 @@ def start_of_run(
 
 
 def looks_unfinished(run: range, images: int, in_part: int | None = None) -> bool:
-    """A few blank images are likely real, and so is an array that has no others.
+    """Whether a run of blank images suggests that the writer stopped early.
 
-    A run that ends a part of a virtual array is measured against the images `in_part`.
+    A few blank images are likely real, and so is an array that is all blank. A run that ends a part
+    of a virtual array is measured against the images `in_part`.
     """
     return MIN_BLANK_RUN <= len(run) < images and 100 * len(run) > (in_part or images)
 
 
 def note_of_skipping(name: str, run: range, images: int, blank: Blank | None) -> str:
-    """What the report says about leaving out this run. Raises unless that was asked for."""
+    """Returns the report's note about skipping this run. Raises unless `blank` is "skip"."""
     rows = f"rows {run[0]:,} to {run[-1]:,}"
     if blank == "skip":
         return f"{name}: blank=skip left out {len(run):,} of its {images:,} images ({rows})."

@@ -1,4 +1,4 @@
-"""Arrays and iterables from Python, as Caffe's MemoryData layer takes."""
+"""Sources for Python's arrays and iterables, such as those that Caffe's MemoryData layer takes."""
 
 import os
 from collections.abc import Generator, Iterable, Iterator, Mapping
@@ -92,7 +92,7 @@ class IterableSource(_InMemory[None]):
     items: Any
     axes: Axes | None
     format = "iterable"
-    decoded_order = "rgb"  # PIL's
+    decoded_order = "rgb"  # as PIL decodes
     can_reread = False
 
     def snapshot(self, scratch: Path) -> _Once:
@@ -108,7 +108,7 @@ class IterableSource(_InMemory[None]):
         yield from stack.drain()
 
     def _images(self) -> Iterator[tuple[str, int, Any, Label | None]]:
-        """The two parts of each one's key, the image, and its label."""
+        """Yields each image's key prefix and index, the image, and its label."""
         items = self.items
         if not isinstance(items, Iterable):  # a PyTorch dataset need not end with an IndexError
             items = map(items.__getitem__, range(len(items)))
@@ -117,7 +117,7 @@ class IterableSource(_InMemory[None]):
             image: Any
             image, label, *_ = (*item, None) if is_pair else (item, None)
             if hasattr(image, "detach"):
-                with suppress(BadRecordError):  # decoding it will say so
+                with suppress(BadRecordError):  # decoding reports the error later
                     image = _as_array(image)
             shape, label_shape = _shape_of(image), _shape_of(label)
             is_gray_batch = len(shape) == 3 and label_shape == shape[:1] and shape[0] > FEW_CHANNELS

@@ -80,7 +80,7 @@ class NpySource(Source[list[Span]]):
         yield from array_batches(span, span.start, self._mapped()[0][span.start : span.stop])
 
     def _mapped(self) -> tuple[Array, Span]:
-        """The header is checked at each opening, since the file may have been replaced."""
+        """Maps the array. It checks the header each time, since the file may have been replaced."""
         with _naming_damage(self.name), self.roots.open(self.path) as file:
             header = _read_header(file)
             span, offset = whole_span(self.name, self.path, "", header, self.axes), file.tell()
@@ -101,7 +101,7 @@ class NpzSource(Source[list[Span]]):
     format = "npz"
 
     def size_hint(self) -> int:
-        return 0  # a zip's member can only be read from its start, so one worker does it
+        return 0  # a zip's member can only be read from its start, so one reader does it
 
     def fingerprint(self) -> str:
         return fingerprint_of("npz", [self.path])
@@ -120,7 +120,8 @@ class NpzSource(Source[list[Span]]):
                 "and is over the limit of 1 GiB.\nUnpack it, and name the .npy."
             )
         stop = span.stop
-        if self.blank == "skip":  # otherwise `read` looks for the run, and the zip is unpacked once
+        if self.blank == "skip":
+            # Otherwise `read` finds the blank run, to unpack the zip only once.
             stop = 0
             for start, rows in self._unpacked(span):
                 stop = _end_of_drawn(stop, start, rows)
@@ -140,7 +141,7 @@ class NpzSource(Source[list[Span]]):
                 yield from array_batches(span, start, rows[: span.stop - start])
 
     def _unpacked(self, span: Span) -> Generator[tuple[int, Array]]:
-        """All the array's rows in batches, each with the index of its first."""
+        """Yields all the array's rows in batches, each with the index of its first row."""
         # The member checks its CRC when its end is read.
         with self._archive() as archive, archive.open(f"{span.key}.npy") as member:
             shape, is_column_order, dtype = _read_header(member)
@@ -161,13 +162,13 @@ class NpzSource(Source[list[Span]]):
 
 
 def _end_of_drawn(so_far: int, start: int, rows: Array) -> int:
-    """The row after the last image that is not blank, once these further rows have been seen."""
+    """Returns the row after the last image that is not blank, given these further rows."""
     drawn = len(rows) - blank_at_end(rows)
     return start + drawn if drawn else so_far
 
 
 def _snapshot(name: str, span: Span, drawn: int, blank: Blank | None) -> ArraysSnapshot:
-    """Of an array whose images are blank from row `drawn` on."""
+    """Returns the snapshot of an array whose images are blank from row `drawn` on."""
     if not looks_unfinished(run := range(drawn, span.stop), span.stop):
         return ArraysSnapshot([span])
     note = note_of_skipping(name, run, span.stop, blank)

@@ -1,4 +1,4 @@
-"""What sources of arrays share: their axes, their plan, and cutting rows into batches."""
+"""The parts common to array sources: finding the axes, and cutting shards and batches."""
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
@@ -16,20 +16,23 @@ from imgmean.sources.base import Snapshot
 
 
 class Span(NamedTuple):
-    """ArrayBatch `start` up to `stop` of one array."""
+    """The rows from `start` up to `stop` of one array."""
 
-    row_prefix: str  # with a row's index, it makes that row's key
+    row_prefix: str  # a row's key is this prefix and the row's index
     file: str
     key: str
     start: int
     stop: int
     row_bytes: int
-    step: int  # it is cut only at multiples of this
+    step: int  # the span is cut only at multiples of this
     axes: Axes
 
 
 def whole_span(name: str, file: Path, key: str, array: Any, axes: Axes | None) -> Span:
-    """Of anything with a `shape` and a `dtype`. Raises unless that can be images."""
+    """Returns the span of all rows of anything with a `shape` and a `dtype`.
+
+    Raises unless the rows can be images.
+    """
     shape: tuple[int, ...] = array.shape or ()
     dtype = array.dtype
     described = f"{name}: the array is {shape_text(shape) or 'a scalar'}"
@@ -55,7 +58,7 @@ def whole_span(name: str, file: Path, key: str, array: Any, axes: Axes | None) -
 
 
 def choose_key(name: str, shapes: Mapping[str, tuple[int, ...]], key: str | None) -> str:
-    """The array that was asked for, else "data", else the only one shaped like images."""
+    """Returns the key that was asked for, else "data", else the only array shaped like images."""
     like_images = [each for each, shape in shapes.items() if len(shape) in (3, 4)]
     key = key.strip("/") if key else None
     for candidate in [key] if key else ["data", *like_images[: len(like_images) == 1]]:
@@ -67,14 +70,17 @@ def choose_key(name: str, shapes: Mapping[str, tuple[int, ...]], key: str | None
 
 
 def rows_a_batch(span: Span) -> int:
-    """Large images come several at a time, so that tiles of their sums stay in the cache."""
+    """Returns the rows per batch.
+
+    Even large images come several at a time, so that tiles of their sums stay in the cache.
+    """
     return max(BATCH_BYTES // span.row_bytes, min(16, (32 << 20) // span.row_bytes), 1)
 
 
 def array_batches(
     span: Span, start: int, rows: Array, labels: Array | None = None
 ) -> Iterator[ArrayBatch]:
-    """`rows`, which begin at row `start` of the span's array, made ready to sum."""
+    """Yields `rows`, which begin at row `start` of the span's array, as batches ready to sum."""
     step = rows_a_batch(span)
     for first in range(0, len(rows), step):
         pixels = summable(np.asarray(rows[first : first + step]))
@@ -96,7 +102,7 @@ class ArraysSnapshot(Snapshot[list[Span]]):
         self.stored_bytes = sum((span.stop - span.start) * span.row_bytes for span in spans)
 
     def split(self, parts: int) -> list[list[Span]]:
-        share = -(-self.stored_bytes // parts)
+        shard_bytes = -(-self.stored_bytes // parts)
         shards: list[list[Span]] = []
         room = 0
         for span in self._spans:
@@ -104,7 +110,7 @@ class ArraysSnapshot(Snapshot[list[Span]]):
             while start < span.stop:
                 if room <= 0:
                     shards.append([])
-                    room = share
+                    room = shard_bytes
                 stop = min(start + -(-room // (span.row_bytes * span.step)) * span.step, span.stop)
                 shards[-1].append(span._replace(start=start, stop=stop))
                 room -= (stop - start) * span.row_bytes

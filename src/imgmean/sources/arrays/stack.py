@@ -19,7 +19,10 @@ _Form = tuple[tuple[int, ...], np.dtype[Any], bool]
 
 
 class Stack:
-    """Of consecutive arrays with one shape and type, and either all or none with a number."""
+    """A buffer of consecutive arrays of one shape and type.
+
+    Either all of them have an integer label, or none has a label.
+    """
 
     def __init__(self, axes: Axes | None) -> None:
         self._axes = axes
@@ -28,11 +31,11 @@ class Stack:
         self._labels: list[Label | None] = []
 
     def follow(self, prefix: str, index: int, image: Any, label: Label | None) -> None:
-        """From now on it takes those that come right after this one, and are like it."""
+        """Makes the stack accept the images that come right after this one and are like it."""
         self._form, self._prefix, self._start = _form_of(image, label), prefix, index + 1
 
     def takes(self, prefix: str, index: int, image: Any, label: Label | None) -> bool:
-        """Copies it, if it follows and there is room."""
+        """Copies the image in if it is the next one and there is room. Returns whether it did."""
         count = len(self._labels)
         is_next = prefix == self._prefix and index == self._start + count
         if not (is_next and self._form and self._form == _form_of(image, label)):
@@ -42,7 +45,7 @@ class Stack:
             try:
                 axes = axes_of("", image.shape, self._axes) if image.ndim == 3 else "chw"
                 self._span = whole_span("", Path(), "", self._rows, axes)
-            except ImgmeanError:  # on its own, it gets an error that names it
+            except ImgmeanError:  # decoded alone, the image gets an error that names it
                 return False
         if count == len(self._rows):
             return False
@@ -59,7 +62,7 @@ class Stack:
 
 
 def _form_of(image: Any, label: Label | None) -> _Form | None:
-    """None unless it can be stacked."""
+    """Returns what stacked images must have in common, or None if this one cannot be stacked."""
     is_small = type(image) is np.ndarray and image.ndim <= 3 and 0 < image.nbytes <= _MAX_BYTES
     if is_small and (label is None or (isinstance(label, int) and abs(label) < _MAX_LABEL)):
         return image.shape, image.dtype, label is None

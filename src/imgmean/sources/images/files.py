@@ -1,4 +1,4 @@
-"""What sources of many files share: their fingerprint, their plan, and reading one."""
+"""The parts common to sources of many files: the fingerprint, the shards, and reading a file."""
 
 import os
 from abc import abstractmethod
@@ -27,7 +27,7 @@ Detail = TypeVar("Detail")
 
 
 def file_reader(roots: Roots) -> Callable[[str], bytes]:
-    """What reads a file inside the roots."""
+    """Returns a function that reads a file inside the roots."""
 
     def read(file: str) -> bytes:
         try:
@@ -43,7 +43,7 @@ def file_reader(roots: Roots) -> Callable[[str], bytes]:
 
 
 class ImageFile:
-    """It is read once, so that its hash is that of the bytes which are decoded."""
+    """An image file that is read only once, so that the bytes hashed are the bytes decoded."""
 
     def __init__(self, read: Callable[[str], bytes], path: str) -> None:
         self._read, self._path = read, path
@@ -66,7 +66,7 @@ class ImageFile:
 
 
 class FilesSnapshot(Snapshot[tuple[str, Sequence[Entry]]], Generic[Entry]):
-    """A shard is the base folder and some entries, each of which stands for one file."""
+    """A snapshot whose shard is the base folder and some entries, one for each file."""
 
     def __init__(
         self,
@@ -85,7 +85,7 @@ class FilesSnapshot(Snapshot[tuple[str, Sequence[Entry]]], Generic[Entry]):
         self.stored_bytes = (sum(sizes) // max(len(sizes), 1) + 4096) * len(files)
 
     def count(self) -> int:
-        """A list may be whole while its files are still being copied."""
+        """Counts the records whose files exist, since a list may be copied before its files."""
         is_there = map(self._roots.is_file, self._files)
         return sum(compress(self._records_each, is_there))
 
@@ -104,7 +104,7 @@ class FilesSnapshot(Snapshot[tuple[str, Sequence[Entry]]], Generic[Entry]):
 
 @dataclass(frozen=True)
 class ListingSource(Source[tuple[str, Sequence[tuple[str, Detail]]]]):
-    """A text file whose entries are each an image file's path, and something about that."""
+    """A text file whose entries are each an image's path and a detail, such as its label."""
 
     lookup: Lookup
 
@@ -134,7 +134,7 @@ class ListingSource(Source[tuple[str, Sequence[tuple[str, Detail]]]]):
         return FilesSnapshot(self.lookup.roots, *self.listed())
 
     def listed(self) -> tuple[Path, list[tuple[str, Detail]], list[str]]:
-        """The base folder, the entries, and their files."""
+        """Returns the base folder, the entries, and their files."""
         entries = self.parse(read_text(self.name, self.path, self.lookup.roots))
         paths = [path for path, _ in entries]
         base = self.lookup.base_for(paths)

@@ -20,7 +20,7 @@ def recognise(candidate: Candidate) -> "FolderSource | None":
     source = FolderSource(candidate.name, candidate.path, candidate.roots)
     if not candidate.path.is_dir():
         return source if is_image_file(candidate.start) else None
-    # Any pictures beside databases are hardly the dataset that was meant.
+    # If the folder holds databases, the user almost surely meant one of them, not any images.
     with candidate.roots.listing(candidate.path) as entries:
         databases = sorted(
             entry.name
@@ -41,10 +41,10 @@ def looks_like_database(folder: StrPath) -> bool:
 
 @dataclass(frozen=True)
 class FolderSource(Source[Entries]):
-    """`path` may also be one image."""
+    """The images in the folder `path`, or the single image at `path`."""
 
     roots: Roots
-    label: str | None = None  # of the images that lie at its top
+    label: str | None = None  # for the images directly in the folder
     format = "image folder"
 
     def has_an_image(self) -> bool:
@@ -84,7 +84,7 @@ class FolderSource(Source[Entries]):
         return [f"{top}/{path}" for path in self._walk() if path]
 
     def _walk(self) -> Iterator[str | None]:
-        """Each image's path from the top, and None for each thing that is passed over."""
+        """Yields each image's relative path, and None for each entry that is passed over."""
         if not self.path.is_dir():
             yield self.path.name
             return
@@ -97,7 +97,7 @@ class FolderSource(Source[Entries]):
                     if entry.name.startswith("."):
                         yield None
                     elif entry.is_symlink() and _is_image(entry.name):
-                        yield prefix + entry.name  # it is held to the roots when it is read
+                        yield prefix + entry.name  # it is checked against the roots when it is read
                     elif inner := self._as_folder(real, entry):
                         if inner not in (real, *above):  # a link back up would never end
                             folders.append((f"{prefix}{entry.name}/", (inner, real, *above)))
@@ -106,7 +106,7 @@ class FolderSource(Source[Entries]):
             pending += reversed(folders)
 
     def _as_folder(self, parent: Path, entry: os.DirEntry[str]) -> Path | None:
-        """The entry's real path, if it is a folder to descend into."""
+        """Returns the entry's real path, if it is a folder to descend into."""
         if self.roots.allowed and entry.is_symlink():
             self.roots.resolve(parent / entry.name)  # refused whether or not anything is there
         if not entry.is_dir() or parent / entry.name == self.roots.private:
@@ -116,7 +116,10 @@ class FolderSource(Source[Entries]):
 
 @dataclass(frozen=True)
 class ImageFilesSource(Source[Entries]):
-    """Image files that were each named, from the folder `path`. They have no labels."""
+    """Image files that were named one by one, relative to the folder `path`.
+
+    They have no labels.
+    """
 
     roots: Roots
     names: tuple[str, ...]

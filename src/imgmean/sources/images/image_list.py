@@ -36,7 +36,7 @@ def recognise(candidate: Candidate) -> "ImageListSource | None":
 
 
 def first_listed(candidate: Candidate, lookup: Lookup) -> tuple[str, Candidate | None]:
-    """The first path in a list as it is written, and the file that it leads to, if there is one."""
+    """Returns the first path in a list as it is written, and its file if that exists."""
     lines = _first_lines(candidate)
     written = parse_line(lines[0])[0] if lines else ""
     path = lookup.find(written)

@@ -24,7 +24,7 @@ from imgmean.sources.images.files import (
 )
 from imgmean.sources.text_files import Lookup, as_path
 
-# Its index, path, channels, height, width and number of windows.
+# The header has the image's index, path, channels, height, width and number of windows.
 IMAGE_HEADER = re.compile(r"\s*+#\s*+\d++\s++(\S.{0,4096}?)(?:\s++\d++){3}\s++(\d{1,9})(?!\S)")
 
 Window = tuple[int, int, int, int, int]  # label, then left, top, right and bottom, inclusive
@@ -46,11 +46,14 @@ class Sampling:
     fg_threshold: float = 0.5
     bg_threshold: float = 0.5
     fg_fraction: float = 0.25
-    context_scale: float = 1  # the crop size over that less its context
+    context_scale: float = 1  # crop_size / (crop_size - 2 * context_pad)
     is_square: bool = False
 
     def label_of(self, label: int, overlap: float) -> int | None:
-        """None if the layer never samples the window. It compares in float32."""
+        """Returns a window's label, or None if the layer never samples it.
+
+        Caffe compares in float32.
+        """
         if np.float32(overlap) >= np.float32(self.fg_threshold):
             return label if self.fg_fraction > 0 else None
         is_background = np.float32(overlap) < np.float32(self.bg_threshold)
@@ -62,7 +65,7 @@ class Sampling:
         half = np.array([right - left + 1, bottom - top + 1], np.float32) / 2
         centre = np.array([left, top], np.float32) + half
         reach = (half.max() if self.is_square else half) * np.float32(self.context_scale)
-        # C's round; a negative corner is clipped anyway.
+        # This matches C's `round` except for negative corners, which are clipped anyway.
         return [math.floor(float(edge) + 0.5) for edge in (*(centre - reach), *(centre + reach))]
 
 
@@ -92,7 +95,7 @@ class WindowSource(ListingSource[list[Window]]):
                 )
 
     def labels(self) -> set[int]:
-        """Those of its foreground windows, and 0 if it has a background one."""
+        """Returns the labels of the foreground windows, and 0 if there is a background window."""
         of_both_kinds = replace(self, sampling=replace(self.sampling, fg_fraction=0.5))
         return {window[0] for _, windows in of_both_kinds.listed()[1] for window in windows}
 

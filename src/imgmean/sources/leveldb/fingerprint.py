@@ -1,9 +1,9 @@
-"""A LevelDB's fingerprint, which a write, a rebuild or a swap of its files changes.
+"""A LevelDB's fingerprint, which changes after a write, a rebuild or a swap of its files.
 
-A reader replaces the files too: it turns logs into tables, and compacts those. So the records at
-both ends stand for the contents. Where the files were copied in, or the logs are too large to
-parse, the files' versions are used instead. The next reader to open the database ends both cases,
-which changes the fingerprint once, and its compactions never do.
+A program that only reads also replaces files: it turns logs into tables, and compacts those. So the
+fingerprint hashes the first and last records instead of the files. If the files were copied in, or
+the logs are too large to parse, it uses the files' versions. The next program to open the database
+ends both cases. That changes the fingerprint once; compactions never change it.
 """
 
 import heapq
@@ -30,7 +30,7 @@ _SAMPLE_BYTES, _SAMPLE_RECORDS, _SAMPLE_TABLES = 512 << 10, 1024, 8  # at each e
 # Parsing larger logs would slow down every computation.
 _MAX_LOG_BYTES = 16 << 20
 
-# The samples of the files that were seen last, so that a poll of unchanged files reads no record.
+# The latest samples are cached, so that a poll of unchanged files reads no record.
 _samples: dict[tuple[Path, str], str] = {}
 _samples_lock, _SAMPLES_KEPT = threading.Lock(), 4096
 
@@ -38,13 +38,13 @@ _samples_lock, _SAMPLES_KEPT = threading.Lock(), 4096
 def leveldb_fingerprint(name: str, path: Path, roots: Roots, live: LiveFiles) -> str:
     files = [live.manifest, *live.tables.values(), *live.written_logs]
     versions = [(file.path.name, version_of(file.stat)) for file in files]
-    state = xxh3_64_hexdigest(ascii(versions).encode())
-    contents = state
+    files_version = xxh3_64_hexdigest(ascii(versions).encode())
+    contents = files_version
     if not _was_copied_in(live) and sum(log.stat.st_size for log in live.logs) <= _MAX_LOG_BYTES:
         with suppress(ScratchError):  # a job has a scratch folder of its own, and may lack TMPDIR
-            contents = _samples.get((path, state)) or _sample(name, path, roots, live)
+            contents = _samples.get((path, files_version)) or _sample(name, path, roots, live)
         with _samples_lock:
-            _samples[path, state] = contents
+            _samples[path, files_version] = contents
             if len(_samples) > _SAMPLES_KEPT:
                 del _samples[next(iter(_samples))]
     # Only a write moves the sequence number, and only a rebuild makes a new LOCK.
@@ -69,7 +69,7 @@ def _was_copied_in(live: LiveFiles) -> bool:
 
 
 def _sample(name: str, path: Path, roots: Roots, live: LiveFiles) -> str:
-    """A hash of the first and the last records, which is the same whichever files hold them."""
+    """Returns a hash of the first and last records, whichever files hold them."""
     writes: dict[bytes, bytes | None] = {}
     for log in live.written_logs:
         writes |= parse(log.path, roots, read_writes)

@@ -53,7 +53,7 @@ class LiveFiles(NamedTuple):
 
 
 def with_live_files(name: str, path: Path, roots: Roots, use: Callable[[LiveFiles], T]) -> T:
-    """Calls `use` on the files that now make up the database, again if they move meanwhile."""
+    """Calls `use` on the database's current files, and again if they are replaced meanwhile."""
     with reading(name):
         for _ in range(TRIES_WHILE_FILES_MOVE):
             listing = _listing(path, roots)
@@ -78,7 +78,7 @@ def parse(path: Path, roots: Roots, parser: Callable[[BinaryIO], T]) -> T:
 
 
 def _listing(path: Path, roots: Roots) -> dict[str, int]:
-    """Each file's size. A log that is being written looks truncated, but it grows."""
+    """Returns each file's size. A log that is being written looks truncated, but it grows."""
     sizes = {}
     with roots.listing(path) as entries:
         for entry in entries:

@@ -63,7 +63,7 @@ def read_manifest(file: BinaryIO) -> Manifest:
 
 
 def read_writes(log: BinaryIO) -> dict[bytes, bytes | None]:
-    """The last value that a log gives each key, or None where it deletes the key."""
+    """Returns the last value that a log gives each key, or None where it deletes the key."""
     writes: dict[bytes, bytes | None] = {}
     for batch in _records(log, "has a checksum mismatch"):
         batch.seek(_BATCH.size)
@@ -83,7 +83,7 @@ def manifest_bytes(tables: Iterable[Table], sequence: int, next_file: int) -> by
 
 
 def last_sequence(log: BinaryIO) -> int:
-    """The sequence number of a log's last write, from its headers alone; 0 if it has none."""
+    """Returns the sequence number of a log's last write, or 0. It reads only the headers."""
     sequence, batch = 0, b""
     for kind, _, size in _fragments(log):
         if kind in (_WHOLE, _FIRST):
@@ -114,7 +114,7 @@ def _records(file: BinaryIO, mismatch: str) -> Iterator[BinaryIO]:
 
 
 def _fragments(file: BinaryIO) -> Iterator[tuple[int, int, int]]:
-    """Kind, checksum and size of each fragment, with the file placed at its contents.
+    """Yields each fragment's kind, checksum and size, with the file placed at its contents.
 
     LevelDB takes a record that stops short for the end of the data. We call it damage.
     """
@@ -204,7 +204,7 @@ def _encode(value: object) -> bytes:
 
 
 def _log_bytes(record: bytes) -> bytes:
-    """A file that holds this one record."""
+    """Returns a file that holds this one record."""
     room = _BLOCK_BYTES - _HEADER.size
     fragments = [record[start : start + room] for start in range(0, len(record), room)]
     kinds = [_FIRST, *[_MIDDLE] * (len(fragments) - 2), _LAST] if fragments[1:] else [_WHOLE]

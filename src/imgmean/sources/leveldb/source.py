@@ -50,7 +50,10 @@ class LevelDbSource(Source[TableRange]):
         return sum(log.stat.st_size for log in live.logs) + sum(table.size for table in live.tables)
 
     def files(self) -> list[Path]:
-        """Its logs. A reader rewrites all other files too, but leaves its log empty."""
+        """Returns only the logs.
+
+        A program that only reads rewrites the other files too, but leaves its log empty.
+        """
         return self._with_live_files(lambda live: [log.path for log in live.logs])
 
     def fingerprint(self) -> str:
@@ -73,7 +76,7 @@ class LevelDbSource(Source[TableRange]):
             tables = {Table(*table): Path(file) for table, file in shard.tables}
             try:
                 with closing(reader.items(tables, start, stop, verify_checksums=True)) as items:
-                    for batch in _chunks(items):
+                    for batch in _batches(items):
                         yield batch
                         start = batch.keys()[-1] + b"\0"
                 return
@@ -102,12 +105,12 @@ class LevelDbSnapshot(Snapshot[TableRange]):
         return self.reader.sequence
 
     def split(self, parts: int) -> list[TableRange]:
-        """By the sizes of small tables, and by the indexes of large ones. No record is read."""
+        """Cuts by the sizes of small tables and the indexes of large ones, reading no record."""
         if parts == 1 or not self.tables:
             return self._ranges([])
-        share = self.stored_bytes // parts
+        shard_bytes = self.stored_bytes // parts
         largest = heapq.nlargest(TABLES_A_VIEW, self.tables, key=lambda table: table.size)
-        large = {table: self.tables[table] for table in largest if table.size >= share / 4}
+        large = {table: self.tables[table] for table in largest if table.size >= shard_bytes / 4}
         small = sorted((table.last_key, table.size) for table in self.tables.keys() - large)
         small_bytes = [0, *accumulate(size for _, size in small)]
         first, end = min(table.first_key for table in self.tables), end_of(self.tables)
@@ -118,7 +121,7 @@ class LevelDbSnapshot(Snapshot[TableRange]):
                     in_large: int = view.approximate_size(b"", key)
                     return in_large + small_bytes[bisect_left(small, (key, 0))]
 
-                return self._ranges(even_cuts(first, end[:-1], bytes_before, share, parts))
+                return self._ranges(even_cuts(first, end[:-1], bytes_before, shard_bytes, parts))
         except FileNotFoundError:  # a table has been replaced; any cuts are correct
             return self._ranges(table.first_key for table in large)
 
@@ -152,8 +155,8 @@ class LevelDbSnapshot(Snapshot[TableRange]):
         return TableRange(start.hex(), stop.hex(), tables, self.sequence, str(self.reader.scratch))
 
 
-def _chunks(items: Iterable[tuple[bytes, bytes]]) -> Iterator[ValueBatch]:
-    # The first record comes alone: it shows how to sum the others many at once.
+def _batches(items: Iterable[tuple[bytes, bytes]]) -> Iterator[ValueBatch]:
+    # The first record is a batch of its own, since it is the template for summing the others.
     keys, values, size = [], [], BATCH_BYTES
     for key, value in items:
         keys.append(key)

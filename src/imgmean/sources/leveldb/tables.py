@@ -1,4 +1,4 @@
-"""Reading a LevelDB's tables through views, while holding their files to the roots."""
+"""Reads a LevelDB's tables through views, keeping their files inside the roots."""
 
 import re
 from collections.abc import Generator, Iterable, Iterator, Sequence
@@ -20,7 +20,7 @@ TABLES_A_VIEW = 200
 
 @dataclass(frozen=True)
 class TableReader:
-    """Its methods raise FileNotFoundError if a compaction has removed one of their files."""
+    """Reads tables. Its methods raise FileNotFoundError if a compaction has removed a file."""
 
     name: str
     path: Path
@@ -29,7 +29,7 @@ class TableReader:
     sequence: int
 
     def replay(self, tables: TableFiles, logs: Sequence[Path]) -> dict[Table, Path]:
-        """The tables, and new ones in the scratch folder that hold what the logs do."""
+        """Returns `tables`, plus new tables in the scratch folder that hold the logs' writes."""
         with self._held(logs) as held:
             new = replay_logs(Path(mkdtemp(dir=self.scratch)), tables, held, self.sequence)
         return {**tables, **new}
@@ -44,7 +44,7 @@ class TableReader:
         reverse: bool = False,
         **options: bool,
     ) -> Generator[Any]:
-        """What plyvel's iterator gives with these options, from one view after another."""
+        """Yields the items of plyvel's iterator with these options, from one view after another."""
         slices = _slices(tables, start, stop, at_once or TABLES_A_VIEW)
         for low, high, some in reversed(list(slices)) if reverse else slices:
             with (
@@ -67,7 +67,10 @@ class TableReader:
 
     @contextmanager
     def _held(self, files: Sequence[Path]) -> Iterator[Sequence[Path]]:
-        """Names for a view's links. LevelDB follows those later, when a file may be swapped."""
+        """Yields safe targets for a view's symlinks.
+
+        LevelDB follows the links later, when a file may have been swapped.
+        """
         with ExitStack() as stack:
             held = files
             if self.roots.is_restricted:
@@ -92,7 +95,7 @@ class TableReader:
                 raise
 
     def _explain(self, error: Exception, files: Sequence[Path]) -> Exception:
-        """Tells apart why a view of `files` failed: they moved, are damaged, or found no room."""
+        """Tells why a view of `files` failed: they moved, are damaged, or scratch is full."""
         for file in files:
             with ExitStack() as stack:
                 self._open(file, stack)  # raises if it is gone or unreadable
@@ -104,14 +107,14 @@ class TableReader:
 
 
 def end_of(tables: Iterable[Table]) -> bytes:
-    """A key after all of theirs."""
+    """Returns a key that sorts after every key in the tables."""
     return max((table.last_key for table in tables), default=b"") + b"\0"
 
 
 def _slices(
     tables: Iterable[Table], start: bytes, stop: bytes, at_once: int
 ) -> Iterator[tuple[bytes, bytes, list[Table]]]:
-    """Consecutive key ranges with their tables, of which at most `at_once` are new in each."""
+    """Yields consecutive key ranges with their tables, at most `at_once` of them new in each."""
     ordered = sorted(tables, key=lambda table: table.first_key)
     some: list[Table] = []
     for index in range(0, len(ordered), at_once):

@@ -58,7 +58,7 @@ def replay_logs(
 
 @contextmanager
 def open_view(scratch: Path, tables: TableFiles, sequence: int, stop: bytes) -> Iterator[Any]:
-    """A plyvel database of `tables`, in which keys below `stop` may be read."""
+    """Yields a plyvel database of `tables`, in which keys below `stop` may be read."""
     with TemporaryDirectory(dir=scratch) as name:
         folder = Path(name)
         log = max((table.number for table in tables), default=0) + 1

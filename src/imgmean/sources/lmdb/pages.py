@@ -28,7 +28,7 @@ class PageError(Exception):
 
 
 class _Tree(NamedTuple):
-    pad: int  # the page size, in the free list's tree
+    pad: int  # holds the page size, in the free list's tree
     flags: int
     depth: int
     entries: int
@@ -38,8 +38,8 @@ class _Tree(NamedTuple):
 class _Node(NamedTuple):
     key: bytes
     size: int  # of the value; in a branch, the low bits of the child's page number
-    flags: int  # in a branch, its high bits
-    key_at: int  # in the file
+    flags: int  # in a branch, the high bits of the child's page number
+    key_at: int  # offset in the file
     value_at: int
 
     @property
@@ -57,7 +57,7 @@ class Place(NamedTuple):
 
 
 def header_bytes(start_of_file: bytes) -> int | None:
-    """The size of a page header, or None if this is not an LMDB file."""
+    """Returns the size of a page header, or None if this is not an LMDB file."""
     sizes = _HEADER_BYTES.values()
     return next((size for size in sizes if start_of_file[size : size + 4] == _MAGIC), None)
 
@@ -83,7 +83,10 @@ class LmdbPages:
             raise PageError("its header is garbled")
 
     def check_whole(self) -> None:
-        """A short file is whole if it lacks only free pages, which are never written."""
+        """Raises if the file is truncated.
+
+        A short file is whole if it lacks only free pages, which are never written.
+        """
         first_missing = self.stat.st_size // self._page_size
         if first_missing > self._last_page:
             return
@@ -92,7 +95,7 @@ class LmdbPages:
             raise self._truncated()
 
     def cut_keys(self, parts: int) -> list[bytes]:
-        """Keys that cut the records into at most `parts` runs of about equal length."""
+        """Returns keys that cut the records into at most `parts` runs of about equal length."""
         keys: list[bytes] = []
         for level in self._levels(self._main):
             # The first node of a branch page has no key: its parent's, a level up, stands for it.
@@ -103,11 +106,14 @@ class LmdbPages:
         return sorted(cuts - {b""}, key=self.order)
 
     def order(self, key: bytes) -> bytes:
-        """Sorts as the key does. Integer keys are little-endian and of one size, so reversed."""
+        """Returns a key's sort key.
+
+        Integer keys are little-endian and of one size, so they are reversed.
+        """
         return key[::-1] if self._main.flags & (_REVERSE_KEYS | _INTEGER_KEYS) else key
 
     def places(self, start: bytes = b"", stop: bytes = b"") -> Iterator[Place]:
-        """The records from the key `start` up to `stop`. An empty key is the database's end."""
+        """Yields the records from the key `start` up to `stop`. An empty key means no bound."""
         for node in self._leaves(self._main.root, self._main.depth, self.order(start)):
             if stop and self.order(node.key) >= self.order(stop):
                 return
@@ -130,7 +136,7 @@ class LmdbPages:
         return self._leaves(tree.root, tree.depth, b"")
 
     def _leaves(self, page: int, depth: int, low: bytes) -> Iterator[_Node]:
-        """The leaves' nodes below a page, from the first whose key's order is at least `low`."""
+        """Yields the leaf nodes below a page, from the first whose sort key is at least `low`."""
         if depth == 1:
             yield from (node for node in self._nodes(page, _LEAF) if self.order(node.key) >= low)
         elif depth:
@@ -151,7 +157,7 @@ class LmdbPages:
             yield from page_list[1 : 1 + sum(page_list[:1])]  # its first word is its length
 
     def _levels(self, tree: _Tree) -> Iterator[list[_Node]]:
-        """The nodes of each level, from the root down to the leaves."""
+        """Yields the nodes of each level, from the root down to the leaves."""
         pages = [tree.root]
         for levels_below in reversed(range(tree.depth)):
             kind = _BRANCH if levels_below else _LEAF

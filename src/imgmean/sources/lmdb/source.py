@@ -26,8 +26,8 @@ from imgmean.storage.files import reading, version_of
 from imgmean.storage.roots import Roots, path_of
 
 _SUBDATABASE_BYTES = 48
-# Large values are only lent, so a batch's overhead can be spread over several. But floats are
-# copied, hence the limit.
+# Large values are lent, not copied, so a batch holds several to spread its overhead. Floats are
+# copied, so a batch's size is limited too.
 _MIN_BATCH_RECORDS, _MAX_BATCH_BYTES = BATCH_BYTES // LEND_FROM_BYTES, 200 << 20
 
 
@@ -50,7 +50,7 @@ def recognise(candidate: Candidate) -> "LmdbSource | None":
 
 
 class KeyRange(NamedTuple):
-    """From `start` up to `stop`, in hex. An empty one is the database's end."""
+    """The keys from `start` up to `stop`, in hex. An empty key means no bound."""
 
     start: str
     stop: str
@@ -76,7 +76,7 @@ class LmdbSource(Source[KeyRange]):
 
     def fingerprint(self) -> str:
         # A rebuilt database often has the same transaction and size, and a commit through a
-        # writable mapping may leave the time as it was: it takes all of them.
+        # writable mapping may leave the time unchanged. So the fingerprint includes all of them.
         with self.pages() as pages:
             return "-".join(map(str, ("lmdb", pages.transaction, *version_of(pages.stat))))
 
@@ -158,7 +158,7 @@ class LmdbSource(Source[KeyRange]):
         try:
             yield
         except (lmdb.Error, PageError) as error:
-            if type(error) in (lmdb.Error, lmdb.MemoryError):  # the system's refusal
+            if type(error) in (lmdb.Error, lmdb.MemoryError):  # the operating system refused
                 raise UnreadableSourceError(f"{self.name}: cannot open this: {error}") from error
             raise DamagedDatabaseError.of(self.name, error) from error
 
@@ -184,7 +184,7 @@ class LmdbSnapshot(Snapshot[KeyRange]):
 
 
 def _mapped(pages: LmdbPages) -> AbstractContextManager[lmdb.Environment | None]:
-    """The file as the lmdb package opens it, or None where we must read its pages ourselves."""
+    """Opens the file with the lmdb package, or gives None if we must read its pages ourselves."""
     if pages.has_duplicates:  # a batch's first key would not lead back to its first record
         return nullcontext()
     try:

@@ -29,7 +29,7 @@ class DataLayer:
     needs_stage: bool
     settings: Message
     transform: Message
-    has_transform: bool  # even an empty one
+    has_transform: bool  # true even for an empty transform_param
 
     def __str__(self) -> str:
         phase = f" ({min(self.phases).upper()})" if len(self.phases) == 1 else ""
@@ -37,7 +37,7 @@ class DataLayer:
 
 
 def data_layers(prototxt: Message) -> list[DataLayer]:
-    """Those of a net, or of the nets that a solver has inline."""
+    """Returns the data layers of a net, or of the nets that a solver has inline."""
     # Only layers at the top level count: a fork's layer may hold a whole net.
     layers = [found for layer in _all_layers(prototxt) if (found := _data_layer(layer))]
     for net, states in inline_nets(prototxt):
@@ -71,7 +71,7 @@ def choose_layer(name: str, net: Message, options: Options) -> DataLayer:
         raise BadNetError(f"{name}: {no_dataset_layer(net)}")
     named = [layer for layer in layers if options.layer in (None, layer.name)]
     in_phase = [layer for layer in named if options.phase in layer.phases]
-    # Stages are for the solver to turn on: without one, Caffe takes the layers that name none.
+    # Only a solver turns stages on. Without one, Caffe uses the layers that name no stage.
     in_phase = [layer for layer in in_phase if not layer.needs_stage] or in_phase
     images = [layer for layer in in_phase if layer.tops[:1] == ["data"]]
     for candidates in (in_phase, images, named if options.layer else []):

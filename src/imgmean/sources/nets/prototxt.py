@@ -98,5 +98,5 @@ def _value(tokens: Tokenizer, depth: int) -> "str | Message":
 
 
 def _error(tokens: Tokenizer, message: str) -> ParseError:
-    """With the line and column. The stubs have the wrong type for `message`."""
+    """Returns an error with the line and column. The stubs have the wrong type for `message`."""
     return tokens.ParseError(message)  # type: ignore[arg-type]

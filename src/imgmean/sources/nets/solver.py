@@ -40,7 +40,7 @@ def is_active(layer: Message, state: State) -> bool:
 
 
 def _state(phase: str, net: Message, of_solver: Message) -> State:
-    """The solver's level replaces the net's own, and its stages are added to the net's."""
+    """Returns a net's state: the solver's level replaces the net's, and their stages combine."""
     own = net.part("state")
     level = (of_solver if "level" in of_solver else own).integer("level")
     return State(phase, level, frozenset(own.texts("stage") + of_solver.texts("stage")))

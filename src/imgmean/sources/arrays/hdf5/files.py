@@ -1,4 +1,4 @@
-"""Opening HDF5 files and following their links, with every file held to the roots.
+"""Opens HDF5 files and follows their links, keeping every file inside the roots.
 
 HDF5 opens a linked file by its name, and a name can be made to lead anywhere. So HDF5 is only ever
 given a file that is already open, and it is never asked to cross a link.
@@ -23,7 +23,10 @@ _SMALLEST_USER_BLOCK = 512
 
 
 def is_hdf5(file: IO[bytes]) -> bool:
-    """The magic may follow a user block, whose size is a power of two and which holds anything."""
+    """Whether the file has HDF5's magic.
+
+    The magic may follow a user block, whose size is a power of two and which may hold anything.
+    """
     offset = 0
     while found := os.pread(file.fileno(), len(_MAGIC), offset):
         if found == _MAGIC:
@@ -52,7 +55,10 @@ class Hdf5Files:
     @classmethod
     @contextmanager
     def opened(cls, name: str, roots: Roots) -> Iterator["Hdf5Files"]:
-        """It turns h5py's errors into ours, and closes the files when the block ends."""
+        """Yields the files, and closes them when the block ends.
+
+        It turns h5py's errors into ours.
+        """
         files = cls(name, roots)
         try:
             yield files
@@ -76,7 +82,10 @@ class Hdf5Files:
         return Node(opened, opened, real)
 
     def find(self, root: Node, key: str, links: int = 0) -> Node | None:
-        """What is at `key` in the file that `root` lies in."""
+        """Returns the node at `key` in the file of `root`, following links.
+
+        None if it is missing.
+        """
         if links > MAX_LINKS:
             raise ValueError("its links form a loop")
         h5py, node = self.h5py, root._replace(item=root.file)

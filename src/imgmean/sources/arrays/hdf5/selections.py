@@ -27,19 +27,19 @@ def is_contiguous(axis: Axis) -> bool:
 
 
 def slice_of(axis: Axis) -> slice:
-    """The shortest slice that holds every index. Of a range, it holds no other."""
+    """Returns the shortest slice that holds every index. For a range, the slice is exact."""
     return slice(axis[0], axis[-1] + 1, axis.step if isinstance(axis, range) else 1)
 
 
 def index_of(selection: Selection) -> tuple[Any, ...]:
-    """What NumPy takes to mean the same values."""
+    """Returns the NumPy index that selects the same values."""
     if all(isinstance(axis, range) for axis in selection):
         return tuple(map(slice_of, selection))
     return np.ix_(*selection)
 
 
 def unlimited_axis(space: Any) -> int | None:
-    """The axis along which an h5py dataspace's selection grows with its array."""
+    """Returns the axis along which an h5py dataspace's selection grows with its array."""
     if space.get_select_type() in (_SELECTS_NONE, _SELECTS_ALL) or not space.is_regular_hyperslab():
         return None
     counts, blocks = space.get_regular_hyperslab()[2:]
@@ -48,7 +48,7 @@ def unlimited_axis(space: Any) -> int | None:
 
 
 def selection_of(space: Any, shape: Sequence[int], taken: int | None = None) -> Selection | None:
-    """What an h5py dataspace selects in an array of that shape, or None if that is no grid.
+    """Returns what an h5py dataspace selects in an array of `shape`, or None if it is no grid.
 
     An unlimited axis has `taken` indices, or else reaches to the array's end.
     """

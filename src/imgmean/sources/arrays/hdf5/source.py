@@ -60,7 +60,8 @@ class Hdf5Source(Source[list[Span]]):
     format = "hdf5"
 
     def owns(self, real_path: Path) -> bool:
-        # Any HDF5 file may be behind a link, and only a worker may open this one to see.
+        # Any HDF5 file may be the target of a link, and only a reader process may open the dataset
+        # to find out. So every HDF5 file counts as owned.
         if real_path.is_file():
             with suppress(OSError), self.lookup.roots.open_raw(real_path) as file:
                 if is_hdf5(file):
@@ -68,7 +69,7 @@ class Hdf5Source(Source[list[Span]]):
         return real_path == self.path or is_among(real_path, self.listed()[1])
 
     def shape_of(self, file: str, key: str) -> tuple[int, ...]:
-        """Empty if there is no such array."""
+        """Returns the shape of an array, or () if there is no such array."""
         with self._arrays(self.name) as arrays:
             if isinstance(array := arrays.find(file, key), VirtualArray):
                 array.open_parts()
@@ -118,7 +119,7 @@ class Hdf5Source(Source[list[Span]]):
             return None, [str(self.path)]
         if "\0" in (text := read_text(self.name, self.path, self.lookup.roots)):
             raise UnknownFormatError(
-                f"{self.name}: this is no text.\nName a text file that lists the HDF5 files."
+                f"{self.name}: this is no text file.\nName a text file that lists the HDF5 files."
             )
         paths = list(map(as_path, lines_of(text)))
         base = self.lookup.base_for(paths)
@@ -137,7 +138,7 @@ class Hdf5Source(Source[list[Span]]):
         return f"{self.name}: {printable(os.path.basename(file))}" if self.is_list else self.name
 
     def _images(self, arrays: Hdf5Arrays, file: str) -> tuple[Hdf5Array, Span]:
-        """The array of images in one file, and all its rows."""
+        """Returns the array of images in one file, and all its rows."""
         name, keys = self._name_of(file), [(self.key or "data").strip("/")]
         if arrays.find(file, keys[0]) is None:
             keys.clear()
@@ -152,13 +153,16 @@ class Hdf5Source(Source[list[Span]]):
 
 
 def _rows_a_read(span: Span) -> int:
-    """A compressed chunk is unpacked whole for any row of it, so it is read in one go."""
+    """Returns how many rows to read at once.
+
+    HDF5 unpacks a whole compressed chunk for any row of it, so a chunk is read in one go.
+    """
     step = -(-rows_a_batch(span) // span.step) * span.step
     return max(1, min(step, _MAX_READ_BYTES // span.row_bytes))
 
 
 def _labels(array: Hdf5Array | None, images: int, start: int, stop: int) -> Array | None:
-    """If `array` has one whole number for each image."""
+    """Returns the rows' labels, or None unless `array` has one whole number for each image."""
     if array is None or math.prod(array.shape) != images or array.shape[:1] != (images,):
         return None
     if array.dtype.kind not in "iuf":

@@ -29,16 +29,16 @@ class Hdf5Array(ABC):
         return self.read((range(start, stop), *everything(self.shape[1:])), self.dtype)
 
     def fill_values(self) -> set[Any]:
-        """What HDF5 gives for a value that nobody wrote."""
+        """Returns the values that HDF5 gives for data that was never written."""
         return {self._node.item.fillvalue}
 
     @abstractmethod
     def read(self, selection: Selection, dtype: np.dtype[Any]) -> Array:
-        """The selection must not be empty."""
+        """Returns the selected values. The selection must not be empty."""
 
     @abstractmethod
     def is_written(self, selection: Selection) -> bool:
-        """False if the file has no storage for some of these values."""
+        """Whether the file has storage for all the selected values."""
 
 
 class StoredArray(Hdf5Array):
@@ -78,7 +78,7 @@ class StoredArray(Hdf5Array):
         return self._chunk_corners.issuperset(product(*needed))
 
     def rows_reached(self) -> int:
-        """How many rows there are up to the end of the last chunk that was written."""
+        """Returns the number of rows up to the end of the last chunk that was written."""
         if not self.chunks or self._has_every_chunk:
             return self.shape[0]
         ends = (corner[0] + self.chunks[0] for corner in self._chunk_corners)
@@ -99,7 +99,7 @@ class StoredArray(Hdf5Array):
     def _missing_filters(self) -> list[str]:
         settings = self._node.item.id.get_create_plist()
         return [
-            # A filter's name often goes on with the address of its documentation.
+            # A filter's name is often followed by the address of its documentation.
             f"{printable(name.partition(b';')[0])} (number {number})".lstrip()
             for number, _, _, name in map(settings.get_filter, range(settings.get_nfilters()))
             if not self._has_filter(number)

@@ -1,4 +1,4 @@
-"""The signs that an HDF5 array was not written to its end."""
+"""Detects an HDF5 array that was not written to its end."""
 
 from collections.abc import Iterator
 
@@ -19,7 +19,7 @@ from imgmean.sources.arrays.hdf5.virtual import VirtualArray
 def unfinished_runs(
     name: str, key: str, array: Hdf5Array, batch: int, blank: Blank | None
 ) -> list[range]:
-    """The runs of blank rows that must not be summed, in order. Raises for any other gap."""
+    """Returns the runs of blank rows that must not be summed, in order. Raises for other gaps."""
     if isinstance(array, VirtualArray):
         if array.flaw:
             raise DamagedDatabaseError.of(name, array.flaw)
@@ -45,7 +45,10 @@ def unfinished_runs(
 
 
 def _may_end_blank(array: StoredArray) -> bool:
-    """An image may lie in many compressed chunks, so this unpacks only the middle one."""
+    """Whether the last image may be blank.
+
+    An image may span many compressed chunks, so this unpacks only the middle one.
+    """
     if (images := array.shape[0]) <= MIN_BLANK_RUN:
         return False
     if not array.chunks:
@@ -59,7 +62,10 @@ def _may_end_blank(array: StoredArray) -> bool:
 
 
 def _of_parts(array: VirtualArray, batch: int) -> Iterator[range]:
-    """Each part has a writer of its own, so a run may end where any part does."""
+    """Yields the blank runs of a virtual array.
+
+    Each part has its own writer, so a run may end where any part does.
+    """
     looked_at = images = array.shape[0]
     fill_values, parts = array.fill_values(), {range(images)}
     for rows, line in array.part_ends(MIN_BLANK_RUN):

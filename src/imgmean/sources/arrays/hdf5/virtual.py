@@ -82,8 +82,9 @@ class VirtualArray(Hdf5Array):
         self._part_fill_values: set[Any] = set()
 
     def part_ends(self, min_rows: int) -> Iterator[tuple[range, Array]]:
-        """The rows of each part that has so many consecutive ones, and a line from its last.
+        """Yields the rows of each part, and one line of its last image.
 
+        Only a part with at least `min_rows` rows, all consecutive, is included.
         An image may lie in many compressed chunks, and one line of it lies in few.
         """
         for part in self._parts:
@@ -102,7 +103,7 @@ class VirtualArray(Hdf5Array):
         )
 
     def fill_values(self) -> set[Any]:
-        """Those of its parts are among them once `flaw` has been looked at."""
+        """Returns the fill values. They include the parts' own once `flaw` has been read."""
         return super().fill_values() | self._part_fill_values
 
     def is_written(self, selection: Selection) -> bool:
@@ -116,7 +117,7 @@ class VirtualArray(Hdf5Array):
 
     @cached_property
     def flaw(self) -> str | None:
-        """Why some of its values would be the fill value, if any would."""
+        """The reason why some values would be the fill value, or None if none would."""
         if not covers({part.target for part in self._parts}, self.shape):
             return "parts of a virtual array are mapped to no other array"
         for part in self._parts:
@@ -140,7 +141,7 @@ class VirtualArray(Hdf5Array):
 
     def _read_rows(self, start: int, stop: int, dtype: np.dtype[Any]) -> Array:
         shape, whole = (stop - start, *self.shape[1:]), None
-        for target, values in self._pieces(start, stop, dtype):
+        for target, values in self._part_values(start, stop, dtype):
             if values.shape == shape:
                 whole = values  # most reads lie within one part, and need no copy
             else:
@@ -148,10 +149,10 @@ class VirtualArray(Hdf5Array):
                 whole[index_of(target)] = values
         return np.zeros(shape, dtype) if whole is None else whole
 
-    def _pieces(
+    def _part_values(
         self, start: int, stop: int, dtype: np.dtype[Any]
     ) -> Iterator[tuple[Selection, Array]]:
-        """What each part has of these rows, and where it goes, with rows counted from `start`."""
+        """Yields each part's target and values within these rows, counting rows from `start`."""
         first_rows, last_rows = self._row_bounds
         for index in np.flatnonzero((first_rows < stop) & (last_rows >= start)):
             part = self._parts[index]
@@ -200,7 +201,10 @@ class VirtualArray(Hdf5Array):
 def _read_flat(
     array: Hdf5Array, selection: Selection, start: int, stop: int, dtype: np.dtype[Any]
 ) -> Array:
-    """Values `start` up to `stop` of a selection. HDF5 pairs values by order, not by shape."""
+    """Returns values `start` up to `stop` of a selection, flattened.
+
+    HDF5 pairs values by order, not by shape.
+    """
     narrowed = list(selection)
     for number, axis in enumerate(selection):
         each = size_of(selection[number + 1 :])
