@@ -1,4 +1,4 @@
-"""What every statistic does: it adds images, merges, serialises itself and reports."""
+"""The interface of every statistic: it adds images, merges, serialises itself and reports."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -18,7 +18,7 @@ class Reducer(Protocol):
         """Adds the images, which are only lent for this call."""
 
     def finish(self) -> Sums:
-        """Returns the sums of all that was added. It is the last call."""
+        """Returns the sums of all the images added. No method may be called afterwards."""
 
 
 # Makes a reducer for images with the shape and type of the given one, which it does not add.
@@ -36,14 +36,17 @@ class Context:
 
 
 class Statistic(ABC):
-    """One thing that is computed about some records: a shard's, and in the end the dataset's."""
+    """One statistic of some records: first of a shard, and after merging of the whole dataset."""
 
     def __init__(self, context: Context) -> None:
         self.context = context
 
     @classmethod
     def is_wanted(cls, options: Options) -> bool:
-        """A statistic that costs time overrides this, and is computed only on request."""
+        """Whether to compute this statistic.
+
+        A costly one overrides this, to run only on request.
+        """
         return True
 
     @abstractmethod
@@ -55,7 +58,7 @@ class Statistic(ABC):
 
     @abstractmethod
     def merge(self, later: Self) -> None:
-        """Takes in the statistic of the records that follow. That one must not be used again."""
+        """Merges in the statistic of the records that follow. `later` must not be used again."""
 
     @abstractmethod
     def dump(self) -> Any:

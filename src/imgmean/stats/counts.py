@@ -27,7 +27,7 @@ class _Counts(Statistic, Generic[Key]):
 
     @abstractmethod
     def ranked(self) -> list[tuple[Key, int]]:
-        """The counts in the order of the report. The last ones are dropped first."""
+        """Returns the counts in the order of the report. Trimming drops the last ones first."""
 
     def merge(self, later: Self) -> None:
         self.counts.update(later.counts)
@@ -50,7 +50,7 @@ class _Counts(Statistic, Generic[Key]):
 
 class _CountsByLabel(_Counts[Label]):
     def ranked(self) -> list[tuple[Label, int]]:
-        """Numbers in order, then names. Keeping the lowest labels keeps their counts exact."""
+        """Sorts numbers first, then names. Keeping the lowest labels keeps their counts exact."""
         return sorted(self.counts.items(), key=lambda item: (isinstance(item[0], str), item[0]))
 
     def as_text(self) -> dict[str, int]:

@@ -23,7 +23,7 @@ _ARRAY = "$array"  # the only key of a JSON object that stands for an array
 
 
 def write_statistics(statistics: Statistics, path: Path) -> None:
-    """The file appears whole. It is not synced, so after a power cut its checksum may fail."""
+    """Writes the file atomically. It is not synced, so after a power cut its checksum may fail."""
     parts: list[bytes | memoryview] = []
 
     def set_aside(array: Array) -> object:

@@ -15,7 +15,7 @@ class Example(NamedTuple):
 
 
 class Examples:
-    """The first record of each kind, and the first whose size is not that of the very first."""
+    """The first record of each kind, and the first record that differs in size from the first."""
 
     def __init__(self, source: str) -> None:
         self._source = source
@@ -54,7 +54,10 @@ class Examples:
         self.of_other_size = of_other_size and example(*of_other_size)
 
     def common_channels(self) -> int:
-        """How many channels the result has. Encoded images that differ in this become colour."""
+        """Returns the result's channel count.
+
+        Encoded images with differing counts become colour.
+        """
         of_encoded = {kind.channels for kind in self.of_kind if kind.encoded}
         channels = 3 if len(of_encoded) > 1 else min(of_encoded, default=self.first.kind.channels)
         for kind, record in self.of_kind.items():
@@ -65,7 +68,7 @@ class Examples:
         return channels
 
     def mixed_sizes(self) -> MixedSizesError | None:
-        """The reason why there is no mean image, if there is none."""
+        """Returns the error that explains why there is no mean image, or None if there is one."""
         if not self.of_other_size:
             return None
         return MixedSizesError(

@@ -31,7 +31,7 @@ class MomentFields:
 
 
 class Moments(Statistic):
-    """Each kind of image is summed on its own. The kinds are combined only for the result."""
+    """Sums each kind of image on its own, and combines the kinds only for the result."""
 
     new_reducer: NewReducer  # the device sets this before it adds images
 
@@ -79,7 +79,7 @@ class Moments(Statistic):
         self.sums = {Kind(*kind): Sums.load(each) for kind, each in sums}
 
     def mean(self) -> NDArray[np.float32] | None:
-        """The mean image, or None where the images differ in size."""
+        """Returns the mean image, or None where the images differ in size."""
         return self._combined.mean()
 
     def report(self) -> MomentFields:
@@ -101,9 +101,10 @@ class Moments(Statistic):
 
     @cached_property
     def _combined(self) -> Sums:
-        """Grey beside colour counts as colour, and alpha beside no alpha is dropped.
+        """The sums of all kinds. Grey among colour becomes colour, and partial alpha is dropped.
 
-        This uses up the per-pixel sums, so nothing may be merged afterwards.
+        Alpha is partial if only some images have it. Combining uses up the per-pixel sums, so
+        nothing may be merged afterwards.
         """
         channels = self._examples.common_channels()
         first, *others = (

@@ -1,4 +1,4 @@
-"""What happened during the scan: the records that were left out or reused, and the devices."""
+"""The log of a scan: the records that were left out or reused, and the devices that were used."""
 
 from dataclasses import astuple, dataclass
 from typing import Any, Self
@@ -26,7 +26,7 @@ class ScanFields:
     skipped: int
     skipped_records: list[SkippedRecord]
     passed_over: int
-    reused: int = 0  # the reports of the first stored format lack the fields with a default
+    reused: int = 0  # reports in the first stored format lack the fields that have a default
     notes: list[str]
     device: str
     gpu_decoded: int = 0
@@ -36,7 +36,7 @@ class ScanLog(Statistic):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self.skipped = 0  # bad records
-        self.passed_over = 0  # records that are no images
+        self.passed_over = 0  # records that are not images
         self.reused = 0  # images whose statistics came from the cache
         self.gpu_decoded = 0  # images
         self.gpu_summed = self.too_large_for_gpu = 0  # shards

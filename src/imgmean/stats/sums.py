@@ -12,16 +12,17 @@ from imgmean.core.images import Array
 _NEAR_ZERO_STDS = 16
 # Below these, a call for each channel costs more than OpenCV's vector code saves.
 _VECTOR_VALUES, _VALUES_A_CALL = 32, 2048
-# Of a wide copy of some images, which should stay in the core's cache.
+# A widened copy of some images holds about this many values, to stay in the core's cache.
 _WIDE_VALUES = 64 * 1024
 
 
 @dataclass
 class Sums:
-    """For integer pixels, the per-channel arrays hold Python's unbounded integers, so all is exact.
+    """The sums of some images, per pixel and per channel.
 
-    For floats they hold float64, and the squares are of the distance from an `origin` near
-    the data, so that a large offset does not swamp a small spread.
+    For integer pixels, the per-channel arrays hold Python's unbounded integers, so they are exact.
+    For floats they hold float64, and the squares are of the distance from an `origin` near the
+    data, so that a large offset does not swamp a small spread.
     """
 
     images: int
@@ -49,7 +50,7 @@ class Sums:
         return cls(images, values, sums, squares, origin, pixel_sums)
 
     def dump(self) -> Any:
-        """The per-channel values go as JSON numbers, since integers may need over 64 bits."""
+        """Returns the per-channel values as JSON numbers, since integers may need over 64 bits."""
         channels = [each.tolist() for each in (self.channel_sums, self.squares, self.origin)]
         return self.images, self.values, channels, self.origin.dtype.kind == "f", self.pixel_sums
 
@@ -68,7 +69,7 @@ class Sums:
             self.pixel_sums += theirs
 
     def with_channels(self, channels: list[int]) -> "Sums":
-        """As if each image had been made of these of its channels. It may share their memory."""
+        """Returns the sums of just these channels. The result may share memory with `self`."""
         pixel_sums = self.pixel_sums
         if pixel_sums is not None and channels != list(range(len(pixel_sums))):
             pixel_sums = pixel_sums[channels]
@@ -91,29 +92,30 @@ class Sums:
         return list(map(float, self.channel_sums / self.values))
 
     def channel_std(self) -> list[float]:
-        """The population std over all the pixels of each channel."""
+        """Returns the population std over all the pixels of each channel."""
         spread = self.channel_sums - self.values * self.origin
         variances = (self.values * self.squares - spread * spread) / self.values**2
         return [float(np.sqrt(max(variance, 0.0))) for variance in variances]
 
 
 def wide_type(dtype: np.dtype[Any]) -> np.dtype[Any]:
-    """The type in which pixels of this type are summed."""
+    """Returns the type in which pixels of this type are summed."""
     return np.dtype(np.float64 if dtype.kind == "f" else np.int64)
 
 
 def origin_of(image: Array) -> Array:
-    """The origin for the squares of this image and of those that follow it."""
+    """Returns the origin for the squares of this image and of those that follow it."""
     if image.dtype.kind == "f":
         means = np.asarray(image.mean(axis=(1, 2), dtype=np.float64))
-        # Zero saves a subtraction, and so near the data it costs 8 of a double's 53 bits.
+        # An origin of zero saves a subtraction. This near the data, it costs only 8 of a double's
+        # 53 bits.
         is_near = np.abs(means) <= _NEAR_ZERO_STDS * image.std(axis=(1, 2), dtype=np.float64)
         return np.zeros_like(means) if is_near.all() else means
     return np.zeros(len(image), object)
 
 
 def channel_sums(image: Array) -> Sums:
-    """The sums of one image without its per-pixel ones, for a dataset of many sizes."""
+    """Returns one image's sums without the per-pixel ones, for a dataset of many sizes."""
     planes = image.reshape(len(image), -1)
     if image.dtype == np.uint8:
         sums = np.array([round(cv2.norm(plane, cv2.NORM_L1)) for plane in planes], object)
@@ -129,13 +131,14 @@ def channel_sums(image: Array) -> Sums:
 
 
 def channel_squares(rows: Array, origin: Array) -> Array:
-    """Each channel's sum of squared distances from `origin`."""
+    """Returns each channel's sum of squared distances from `origin`."""
     planes = rows.reshape(len(rows), len(origin), -1)
     is_float = rows.dtype.kind == "f"
     is_shifted = is_float and origin.any()
     has_long_runs = planes.shape[2] >= _VECTOR_VALUES and planes[:, 0].size >= _VALUES_A_CALL
     if has_long_runs and (is_float or rows.dtype == np.uint8) and not is_shifted:
-        # OpenCV sums them as doubles. Those of bytes need rounding: some builds square a root.
+        # OpenCV sums the squares as doubles. For bytes they need rounding, since some builds square
+        # a square root.
         squares = np.array([cv2.norm(each, cv2.NORM_L2SQR) for each in planes.swapaxes(0, 1)])
         return squares if is_float else np.rint(squares).astype(np.int64).astype(object)
     squares, step = np.zeros_like(origin), max(_WIDE_VALUES // rows.shape[1], 1)
@@ -143,6 +146,6 @@ def channel_squares(rows: Array, origin: Array) -> Array:
         wide = planes[start : start + step].astype(wide_type(rows.dtype))
         if is_shifted:
             wide -= origin[:, np.newaxis]
-        # Not a dot product, whose rounding would depend on how many threads BLAS has.
+        # A dot product is avoided, since its rounding would depend on how many threads BLAS has.
         squares += np.einsum("icp,icp->c", wide, wide).astype(origin.dtype)
     return squares

@@ -29,7 +29,7 @@ class StatisticFields(ScanFields, BoxFields, ShapeFields, LabelFields, MomentFie
 
 
 class Statistics:
-    """One of each statistic that the options ask for. Each method calls theirs of that name."""
+    """One of each statistic that the options ask for. Each method forwards to all of them."""
 
     def __init__(self, context: Context) -> None:
         self.context = context
@@ -41,7 +41,7 @@ class Statistics:
 
     @property
     def records(self) -> int:
-        """How many records have been seen, whether or not they were summed."""
+        """Returns how many records have been seen, whether or not they were summed."""
         return self.moments.count + self.log.skipped + self.log.passed_over
 
     def add(self, images: ImageBatch) -> None:
@@ -64,6 +64,6 @@ class Statistics:
             statistic.load(dumped[kind.__name__])
 
     def report(self) -> dict[str, Any]:
-        """The values of `StatisticFields`, by name."""
+        """Returns the values of `StatisticFields`, by name."""
         parts = (vars(statistic.report()) for statistic in self._all.values())
         return {name: value for part in parts for name, value in part.items()}
