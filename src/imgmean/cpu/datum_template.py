@@ -14,13 +14,13 @@ from imgmean.records.layouts.messages_pb2 import BlobProto, Datum
 
 _UNPACKED_FLOAT_TAG, _PACKED_FLOATS_TAG = b"\x35", b"\x32"
 _MAX_ENVELOPE_BYTES = 256
-_SOUGHT_BYTES = 4096  # a search first studies all that it seeks
+_SOUGHT_BYTES = 4096  # `find` first preprocesses its whole pattern, so the pattern is kept short
 
 Labelled = tuple[Images, NDArray[np.int32]]
 
 
 class DatumTemplate:
-    """Where the pixels lie in one record, and so in all that are like it."""
+    """The position of the pixels in one record, which holds for all records like it."""
 
     def __init__(self, like: Array, prefix: bytes, head: int, tail: int) -> None:
         self._shape, self._dtype, self._values = like.shape, like.dtype, like.size
@@ -31,7 +31,10 @@ class DatumTemplate:
 
     @classmethod
     def of(cls, value: Value, pixels: Array) -> "DatumTemplate | None":
-        """From a raw record and its pixels. None if they do not lie in one piece."""
+        """Makes a template from a raw record and its pixels.
+
+        Returns None if the pixels are not contiguous in the record.
+        """
         record = bytes(value)
         if pixels.dtype == np.uint8:
             fields = [Datum(data=pixels.tobytes()).SerializeToString()]
@@ -47,9 +50,10 @@ class DatumTemplate:
         return None
 
     def decode(self, batch: ValueBatch) -> list[Labelled] | None:
-        """Batches of pixels, which may borrow from the batch, with their labels, in any order.
+        """Returns arrays of pixels with their labels, in any order. They may borrow from the batch.
 
-        None if any record is unlike the template or bad; the plain path then takes them all.
+        Returns None if any record is bad or unlike the template. The plain path then decodes the
+        whole batch.
         """
         try:
             if self._pixel_bytes >= LEND_FROM_BYTES:
@@ -65,7 +69,10 @@ class DatumTemplate:
             return None
 
     def _envelopes(self, value: Value) -> Envelopes:
-        """Those of records as long as this. A longer label moves the pixels, if it is first."""
+        """Returns the envelopes for records of this length.
+
+        A longer label moves the pixels if it comes before them.
+        """
         if known := self._by_length.get(len(value)):
             return known
         size = len(value) - self._pixel_bytes
@@ -74,13 +81,13 @@ class DatumTemplate:
                 envelopes = envelopes_for(self._shape, self._prefix, size, cut)
                 with suppress(UnlikeError):
                     envelopes.label(self._envelope(value, cut))
-                    if not self._prefix:  # only its tags tell where the floats start
+                    if not self._prefix:  # only the tags show where unpacked floats start
                         self._floats([np.ndarray(self._pixel_bytes, np.uint8, value, cut)])
                     return self._by_length.setdefault(len(value), envelopes)
         raise UnlikeError
 
     def _one_by_one(self, values: Sequence[Value]) -> Labelled:
-        """Large records are read where they lie."""
+        """Decodes large records in place, without joining them."""
         records = [(value, self._envelopes(value)) for value in values]
         labels = [each.label(self._envelope(value, each.cut)) for value, each in records]
         shape = self._shape if self._dtype == np.uint8 else self._pixel_bytes
@@ -89,7 +96,7 @@ class DatumTemplate:
         return images, np.array(labels, np.int32)
 
     def _side_by_side(self, values: Sequence[Value]) -> Labelled:
-        """Small records of one length are copied into one buffer, to be summed in one call."""
+        """Copies small records of one length into one buffer, to be summed in one call."""
         envelopes = self._envelopes(values[0])
         table = np.frombuffer(b"".join(values), np.uint8).reshape(len(values), -1)
         cut, end = envelopes.cut, envelopes.cut + self._pixel_bytes
@@ -102,7 +109,7 @@ class DatumTemplate:
         return b"".join((value[:cut], value[cut + self._pixel_bytes :]))
 
     def _floats(self, fields: Images) -> Array:
-        """Aligned and dense, for vector code, from the bytes of each record's field."""
+        """Returns the floats in each record's pixel field, aligned and dense for vector code."""
         if self._prefix:
             floats = np.array(fields, order="C").view(np.float32)
         else:

@@ -18,11 +18,14 @@ from imgmean.stats.table import Statistics
 
 
 class Device(Protocol):
-    """It is sent to the reader processes, so it must pickle."""
+    """Turns batches into statistics.
+
+    A device is sent to the reader processes, so it must pickle.
+    """
 
     @property
     def decoder_name(self) -> str:
-        """A part of the cache's key. It changes with whatever decides a decoded image's pixels."""
+        """The decoder's part of the cache key. It changes whenever decoded pixels may change."""
 
     def scan(self, batches: Iterable[Batch], layout: Layout | None, context: Context) -> Statistics:
         """Returns the statistics of the batches. `layout` is that of a database's records."""

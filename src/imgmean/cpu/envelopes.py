@@ -1,8 +1,8 @@
 """The envelope of a raw Datum: all its bytes but the pixels.
 
-A protobuf is the merge of its fields, in any order. So where a record is a head, the pixel field
-and a tail, and head and tail each parse alone, the two say all there is to say about it. The
-records of a dataset share their envelopes but for the label, and protobuf judges each just once.
+A protobuf is the merge of its fields, in any order. So if a record is a head, the pixel field and a
+tail, and the head and the tail each parse alone, they describe the record completely. A dataset's
+envelopes differ only in the label, so protobuf parses each distinct one just once.
 """
 
 from functools import lru_cache
@@ -22,21 +22,21 @@ class UnlikeError(Exception):
 
 
 class Envelopes:
-    """Those of `size` bytes that make a raw Datum of `shape`, with its pixels put in at `cut`.
+    """The envelopes of `size` bytes that make a raw Datum of `shape`, with its pixels at `cut`.
 
     `prefix` is the pixel field's tag and length, which end the head.
     """
 
     def __init__(self, shape: tuple[int, ...], prefix: bytes, size: int, cut: int) -> None:
         self._shape, self._prefix, self.cut = shape, prefix, cut
-        self.label = lru_cache(_SLOTS)(self._judge)
+        self.label = lru_cache(_SLOTS)(self._parse_label)
         # A hash table that NumPy can search. No two values of a two-byte label share a slot.
         self._weights = np.resize(np.array([1, 256], np.uint16), size)
         self._known, self._labels = np.zeros((_SLOTS, size), np.uint8), np.zeros(_SLOTS, np.int32)
-        self._known[0, 0] = 1  # or an envelope of zeros would pass for known
+        self._known[0, 0] = 1  # otherwise an envelope of zeros would match the empty slot
 
     def labels(self, envelopes: NDArray[np.uint8]) -> NDArray[np.int32]:
-        """The label of each row."""
+        """Returns the label of each row."""
         slots = envelopes @ self._weights
         if self._known.take(slots, axis=0).tobytes() == envelopes.tobytes():
             return self._labels.take(slots)
@@ -46,7 +46,7 @@ class Envelopes:
         self._known[slots], self._labels[slots] = envelopes[first], labels[first]
         return labels
 
-    def _judge(self, envelope: bytes) -> int:
+    def _parse_label(self, envelope: bytes) -> int:
         head, tail = envelope[: self.cut], envelope[self.cut :]
         if not head.endswith(self._prefix):
             raise UnlikeError
@@ -62,5 +62,5 @@ class Envelopes:
         return datum.label
 
 
-# A worker's next shard has the same envelopes.
+# A reader's next shard has the same envelopes, so they are cached.
 envelopes_for = lru_cache(16)(Envelopes)

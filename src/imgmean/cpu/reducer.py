@@ -10,7 +10,7 @@ from imgmean.cpu import kernels
 from imgmean.stats.sums import Sums, channel_squares, origin_of, wide_type
 
 _LARGE_BYTE_IMAGE, _CACHED_BYTES = 8 * 1024, 512 * 1024
-# Fewer are quicker to add one by one than to sum among themselves first.
+# With fewer images than this, adding them one by one is quicker than summing them first.
 _MANY_IMAGES = 8
 _BYTES_IN_INT32 = 0x7FFFFFFF // 0xFF
 
@@ -68,7 +68,7 @@ class CpuReducer:
             self._waiting_count = 0
 
     def _add_rows(self, rows: Array) -> None:
-        """Each row is an image."""
+        """Adds images, each of which is flattened into one row."""
         if rows.dtype == np.uint8:
             self._sums += cv2.reduce(rows, 0, cv2.REDUCE_SUM, dtype=cv2.CV_32S).ravel()
         elif rows.dtype.kind != "f":

@@ -1,4 +1,4 @@
-"""Compiled loops, for arrays. Small 8-bit images need none, and so do not wait for LLVM."""
+"""Compiled loops over arrays. Small 8-bit images need none, and so do not wait for LLVM."""
 
 from collections.abc import Sequence
 from ctypes import CFUNCTYPE, c_bool, c_ssize_t, c_void_p
@@ -26,7 +26,10 @@ def add_bytes(images: Array | Sequence[Array], sums: Array, channels: int) -> Ar
 
 
 def untag_floats(fields: Array | Sequence[Array], floats: Array) -> bool:
-    """Fills each row of `floats` from the bytes of an unpacked `float_data`. False if one isn't."""
+    """Fills each row of `floats` from the bytes of an unpacked `float_data` field.
+
+    Returns False if a field has a wrong tag.
+    """
     count, values = len(fields), floats.shape[1]
     addresses, into = _addresses(fields, 5 * values), _address(floats, _FLOAT32, count * values)
     records = addresses.ctypes.data

@@ -12,7 +12,7 @@ from numba import boolean, cfunc, int32, int64, intp, njit, uint8, uint16, uint3
 from numba.types import CPointer
 from xxhash import xxh3_64_digest
 
-# Inlined and unable to raise, they need nothing of Numba's when they run.
+# The loops are inlined and cannot raise, so they do not need Numba's runtime.
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "forceinline": True}
 # The sums of a tile stay in the core's cache. The squares of four runs fit in 31 bits.
 _TILE, _RUN = 65536, 8192
@@ -22,7 +22,10 @@ _FOUR_TAGS = _FLOAT_TAG * 0x01010101
 
 @njit(**_OPTIONS)
 def _add_tile(images: Any, start: int, stop: int, sums: Any) -> int:
-    """Returns the sum of its squares. The casts keep the compiler's vectors narrow."""
+    """Adds a tile to `sums`, and returns its sum of squares.
+
+    The casts keep the compiler's vectors narrow.
+    """
     total = 0
     for run in range(start, stop, _RUN):
         squares = int32(0)
@@ -57,7 +60,10 @@ def add_bytes(images: Any, count: int, channels: int, plane: int, sums: Any, squ
     **_OPTIONS,
 )
 def untag_floats(as_words: Any, as_bytes: Any, count: int, values: int, floats: Any) -> bool:
-    """Each value is a tag and four bytes, so five little-endian words hold four of them."""
+    """Strips the tags from unpacked floats, and returns whether all the tags were right.
+
+    Each value is a tag and four bytes, so five little-endian words hold four values.
+    """
     wrong = uint32(0)
     for record in range(count):
         words, tail, start = as_words[record], as_bytes[record], record * values
@@ -78,7 +84,7 @@ def untag_floats(as_words: Any, as_bytes: Any, count: int, values: int, floats: 
 
 
 def _object_code() -> bytes:
-    """For this processor, with each loop under its name in Python."""
+    """Returns object code for this processor, with each loop under its Python name."""
     module = llvm.parse_assembly("")
     for loop in (add_bytes, untag_floats):
         part = llvm.parse_assembly(loop.inspect_llvm())

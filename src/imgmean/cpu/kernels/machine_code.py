@@ -24,7 +24,7 @@ from imgmean.core.errors import CompilerError
 _LOOPS = Path(__file__).with_name("loops.py")
 _CHECKSUM_BYTES = 8
 
-_engines: list[Any] = []  # their code lives as long as they do
+_engines: list[Any] = []  # an engine's machine code is freed with the engine
 
 
 def address_of(loop: str) -> int:
@@ -45,7 +45,7 @@ def _object_code() -> bytes:
     try:
         with _open_private(f"loops-{name}") as file:
             return _read_or_compile(file)
-    except (OSError, RuntimeError, CompilerError):  # there is no home, or no room in it
+    except (OSError, RuntimeError, CompilerError):  # the cache folder is missing or full
         pass
     try:
         with TemporaryFile(buffering=0) as file:
@@ -55,7 +55,10 @@ def _object_code() -> bytes:
 
 
 def _open_private(name: str) -> FileIO:
-    """What it holds will be run, so no one else may have written it."""
+    """Opens a file in the user's cache.
+
+    Its contents will be run, so nobody else may have written it.
+    """
     folder = platformdirs.user_cache_path("imgmean", ensure_exists=True)
     file = FileIO(os.open(folder / name, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o600), "r+")
     found = os.fstat(file.fileno())
@@ -66,7 +69,7 @@ def _open_private(name: str) -> FileIO:
 
 
 def _read_or_compile(file: FileIO) -> bytes:
-    fcntl.flock(file, fcntl.LOCK_EX)  # one worker compiles while the others wait
+    fcntl.flock(file, fcntl.LOCK_EX)  # one reader compiles while the others wait
     try:
         if code := _checked_code(file):
             return code
@@ -77,7 +80,7 @@ def _read_or_compile(file: FileIO) -> bytes:
             return code
         raise CompilerError.of(last_words)
     finally:
-        fcntl.flock(file, fcntl.LOCK_UN)  # a process that was forked meanwhile would keep it
+        fcntl.flock(file, fcntl.LOCK_UN)  # otherwise a process forked meanwhile would keep the lock
 
 
 def _checked_code(file: FileIO) -> bytes | None:
@@ -87,10 +90,13 @@ def _checked_code(file: FileIO) -> bytes | None:
 
 
 def _compile_into(file: FileIO) -> str:
-    """Returns the compiler's complaints. The user's scripts and Numba settings are kept from it."""
+    """Runs the compiler and returns its stderr.
+
+    The compiler sees neither the user's scripts nor their Numba settings.
+    """
     environment = {name: value for name, value in os.environ.items() if "NUMBA" not in name}
     packages = str(Path(llvmlite.__file__).parent.parent)
-    if packages not in site.getsitepackages():  # the program may have put it on its path itself
+    if packages not in site.getsitepackages():  # the program may have added it to sys.path
         environment["PYTHONPATH"] = f"{os.environ.get('PYTHONPATH', '')}{os.pathsep}{packages}"
     return subprocess.run(
         [sys.executable, "-P", _LOOPS, str(file.fileno())],
