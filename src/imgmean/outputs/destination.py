@@ -1,4 +1,4 @@
-"""Where a result is written: whole or not at all, and never over a file that matters."""
+"""Writes a result whole or not at all, and never over a file that matters."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -21,8 +21,8 @@ class Destination:
     name: StrPath
     overwrite: bool = False
     roots: Roots = ANYWHERE
-    is_binaryproto: bool = False  # whatever its name
-    unless_same: bool = False  # a file that has these bytes is left alone
+    is_binaryproto: bool = False  # write that format whatever the name's ending
+    unless_same: bool = False  # leave the file alone if it already has the same bytes
 
     @property
     def ending(self) -> str:
@@ -33,7 +33,7 @@ class Destination:
         return not is_report(self.ending)
 
     def check(self, source: Source[Any] | None) -> Path:
-        """The real path, if a result may be written to it."""
+        """Returns the real path. Raises OutputError unless a result may be written there."""
         path = self.roots.resolve(self.name)
         with _writing(self.name):
             if source and source.owns(path):
@@ -74,7 +74,7 @@ class Destination:
 
 
 def check_all(outputs: Sequence[Destination], source: Source[Any] | None) -> list[Path]:
-    """The real paths, if a result may be written to all of them."""
+    """Returns the real paths. Raises OutputError unless a result may be written to them all."""
     # This comes first, so that no error suggests `overwrite` for a shell's list of files.
     _refuse_several_existing(outputs)
     paths = [output.check(source) for output in outputs]
@@ -86,9 +86,10 @@ def check_all(outputs: Sequence[Destination], source: Source[Any] | None) -> lis
 
 
 def _refuse_several_existing(outputs: Sequence[Destination]) -> None:
-    """All would get the same bytes, so they are more likely a shell pattern's matches.
+    """Refuses several existing outputs of one format.
 
-    Copies of one earlier result are the exception: the same command has been run before.
+    They would all get the same bytes, so they are more likely a shell pattern's matches. Copies of
+    one earlier result are the exception: the same command has been run before.
     """
     by_format: dict[str, dict[Path, Destination]] = {}
     for output in outputs:
@@ -123,7 +124,7 @@ def saving(
     source: Source[Any] | None,
     writer: str = "",
 ) -> Iterator[None]:
-    """Has all the files checked and on the disk. They appear if the block ends without an error."""
+    """Checks and stages all the files. They are put in place if the block ends without an error."""
     contents = [encode(output.ending, mean, about) for output in outputs]
     with ExitStack() as staged:
         for output, path, data in zip(outputs, check_all(outputs, source), contents, strict=True):

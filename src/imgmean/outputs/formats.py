@@ -1,4 +1,4 @@
-"""A result as the bytes of a file, in the format that the file's ending picks."""
+"""Encodes a result in the format that a file's ending picks."""
 
 from pathlib import PurePath
 from typing import Protocol
@@ -10,7 +10,7 @@ from imgmean.outputs.pictures import picture_of, png_of
 from imgmean.records.image_files import IMAGE_ENDINGS
 from imgmean.storage.roots import StrPath
 
-# Whoever names such a file expects that format, and would get a binaryproto.
+# These endings are refused: the user would expect that format, but would get a binaryproto.
 FOREIGN_ENDINGS = frozenset(
     (
         *(ending for ending in IMAGE_ENDINGS if ending != ".png"),
@@ -29,7 +29,7 @@ FOREIGN_ENDINGS = frozenset(
 
 
 class About(Protocol):
-    """What is known about a mean: its report, or what its file told."""
+    """The facts about a mean, from its report or from the file that held it."""
 
     @property
     def channel_order(self) -> str: ...

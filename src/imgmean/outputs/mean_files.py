@@ -41,7 +41,7 @@ class MeanFile:
 
     @property
     def value_max(self) -> float | None:
-        """For its picture alone."""
+        """A guess at the value of white, used only to draw the mean as a picture."""
         return 255 if self.mean.min() >= 0 and 1 < self.mean.max() <= 255 else None
 
     def to_json(self) -> str:
@@ -56,7 +56,7 @@ class MeanFile:
 
 
 def binaryproto(mean: Mean) -> bytes:
-    """Exactly what compute_image_mean writes: the legacy dimensions, and no `shape`."""
+    """Returns exactly what compute_image_mean writes: the legacy dimensions, and no `shape`."""
     channels, height, width = mean.shape
     blob = BlobProto(num=1, channels=channels, height=height, width=width)
     # A packed float field is its tag, its length and its bytes. Protobuf writes the length,
@@ -70,7 +70,7 @@ def npy(mean: Mean) -> bytes:
 
 
 def parse_blob(data: bytes) -> tuple[Array, str] | None:
-    """A BlobProto's values in its own shape, and its variant. None if this is not one."""
+    """Returns a BlobProto's values in its own shape and its variant, or None for other data."""
     if (blob := parse(BlobProto, data)) is None:
         return None
     # As in Caffe, the legacy dimensions win over `shape`, and doubles over floats.
@@ -92,7 +92,7 @@ def parse_blob(data: bytes) -> tuple[Array, str] | None:
 
 
 def read_mean(path: StrPath) -> Mean:
-    """The mean image in a binaryproto or .npy file, as channels x height x width."""
+    """Returns the mean image in a binaryproto or .npy file, as channels x height x width."""
     return read_mean_file(path).mean
 
 
@@ -103,7 +103,7 @@ def read_mean_file(path: StrPath) -> MeanFile:
     except OSError as error:
         raise UnreadableSourceError(f"{path}: cannot read this: {error.strerror}.") from error
     if found is None:
-        raise UnknownFormatError(f"{path}: this is not a mean image: no BlobProto, and no .npy.")
+        raise UnknownFormatError(f"{path}: this is not a mean image: it is no BlobProto or .npy.")
     values, stored_as = found
     shape = values.shape
     if not values.size or not shape or math.prod(shape[:-3]) != 1:
@@ -134,6 +134,6 @@ def _parse(name: str, data: bytes) -> tuple[Array, str] | None:
     if (video := parse(VideoBlobProto, data)) and video.length and video.height and video.width:
         raise UnknownFormatError(
             f"{name}: this is C3D's mean of a video, with {video.length} frames of "
-            f"{video.height}x{video.width}. Only C3D numbers its fields so."
+            f"{video.height}x{video.width}. Only C3D uses these field numbers."
         )
     return None

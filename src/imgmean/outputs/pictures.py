@@ -1,4 +1,4 @@
-"""Array of any type and channel count as an 8-bit picture, for people to look at."""
+"""Turns an array of any type and channel count into an 8-bit picture, for people to look at."""
 
 import cv2
 import numpy as np

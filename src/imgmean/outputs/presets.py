@@ -34,7 +34,10 @@ class Preset:
 def preset(
     framework: str, mean: list[float], std: list[float], order: str, value_max: float | None
 ) -> Preset:
-    """Converts values in stored order and units. Raises rather than guess either."""
+    """Converts values from their stored order and units.
+
+    Raises if it would have to guess either.
+    """
     if framework not in FRAMEWORKS:
         raise InvalidOptionError(
             f"There is no preset for {framework!r}. There are {', '.join(FRAMEWORKS)}."

@@ -23,7 +23,7 @@ from imgmean.storage.roots import Roots
 
 SAMPLES = 8
 THUMBNAIL_SIDE = 128
-# A shard may hold nothing but labels, and must not be read to its end to learn that.
+# A shard may hold nothing but labels. This limit avoids reading such a shard to its end.
 _BATCHES_A_SHARD = SAMPLES
 
 
@@ -47,14 +47,14 @@ class BadSample:
 class Preview:
     format: str
     layout: str | None
-    records: int | None  # where the dataset knows
+    records: int | None  # None if the dataset keeps no count
     shape: list[int] | None  # None unless all the samples agree
     samples: list[Sample]
     bad_samples: list[BadSample]
 
 
 def preview(location: str, roots: Roots, options: Options, scratch: Path) -> Preview:
-    """It opens databases and decodes files, so call it in a worker."""
+    """Samples a dataset. It opens databases and decodes files, so call it in a reader process."""
     source = open_source(location, roots, options)
     options = source.adjust(options)
     options = replace(options, color=options.color or "native", on_error="fail")
@@ -63,14 +63,14 @@ def preview(location: str, roots: Roots, options: Options, scratch: Path) -> Pre
     for shard in whole[:1]:
         with closing(source.read(shard)) as batches:
             layout = first_records(source.name, batches, options)[0]
-    # Datasets are often sorted by class, so the first records alone would all look alike. They
-    # only fill up where there are too few shards.
-    shares = [(shard, 1) for shard in snapshot.split(SAMPLES)] + [(each, SAMPLES) for each in whole]
+    # Datasets are often sorted by class, so the first records alone would all look alike. Take one
+    # record from each shard, and add the first records only if there are too few shards.
+    quotas = [(shard, 1) for shard in snapshot.split(SAMPLES)] + [(each, SAMPLES) for each in whole]
     found: dict[str, Sample | BadSample] = {}
-    for shard, share in shares:
+    for shard, quota in quotas:
         with closing(source.read(shard)) as batches:
             some = (records_of(batch, layout) for batch in islice(batches, _BATCHES_A_SHARD))
-            for record in islice(chain.from_iterable(some), share):
+            for record in islice(chain.from_iterable(some), quota):
                 if record.key not in found and len(found) < SAMPLES:
                     found[record.key] = _sample(record, source, options)
     samples = [each for each in found.values() if isinstance(each, Sample)]
@@ -102,7 +102,7 @@ def _sample(record: Record, source: Source[Any], options: Options) -> Sample | B
 
 
 def _thumbnail(image: Image, order: str, value_max: float | None) -> bytes:
-    """As mean.png shows a mean, but never transparent: a fourth channel may be depth."""
+    """Draws the image as mean.png draws a mean, but opaque: a fourth channel may be depth."""
     channels, height, width = image.pixels.shape
     step = max(1, max(height, width) // (4 * THUMBNAIL_SIDE))
     planes = image.pixels[: 3 if channels == 4 else None, ::step, ::step]

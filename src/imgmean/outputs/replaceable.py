@@ -1,4 +1,4 @@
-"""Which existing files an output may replace unasked: those that are provably results."""
+"""Recognises the files that an output may replace unasked: those that are provably results."""
 
 import json
 import math
@@ -46,6 +46,6 @@ def _is_report(data: bytes) -> bool:
 
 
 def _is_mean_blob(data: bytes) -> bool:
-    """A blob of several images holds data or weights."""
+    """Whether the data is a blob of one image. A blob of several holds data or weights."""
     found = parse_blob(data)
     return found is not None and math.prod(found[0].shape[:-3]) == 1

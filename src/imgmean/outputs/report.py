@@ -17,7 +17,10 @@ from imgmean.version import __version__
 
 @dataclass(frozen=True, kw_only=True)
 class Report(StatisticFields):
-    """docs/outputs.md says what each field means. Those with a default are newer than some jobs."""
+    """A dataset's report, whose fields docs/outputs.md describes.
+
+    Fields with a default are missing from the stored reports of older jobs.
+    """
 
     presets: dict[str, Preset]
     source: str
@@ -57,7 +60,7 @@ def make_report(merged: Merged) -> Report:
 
 
 def _presets(found: StatisticFields) -> Iterator[tuple[str, Preset]]:
-    """A preset is left out where it would need a channel order or a range that is not known."""
+    """Yields the presets, except those that need a channel order or range that is not known."""
     values = found.channel_mean, found.channel_std, found.channel_order, found.value_max
     for framework in FRAMEWORKS:
         with suppress(UndeclaredError):
@@ -68,7 +71,7 @@ def _notes(found: StatisticFields, merged: Merged) -> Iterator[str]:
     options, layout = merged.statistics.context.options, merged.plan.layout
     are_encoded = [kind.encoded for kind in merged.statistics.moments.sums]
     if layout and layout.name == ANNOTATED_DATUM.name and not found.boxes:
-        yield "No box could be read from any record: it has none, or numbers their fields anew."
+        yield "No box could be read from any record: there are none, or their field numbers differ."
     if options.color != "native" and not any(are_encoded):
         yield "color changed nothing: it is for encoded images, and these are raw."
     if options.jpeg_decoder == "cuda" and not found.gpu_decoded:

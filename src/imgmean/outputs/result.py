@@ -31,7 +31,7 @@ class Result:
 
     @property
     def channel_mean(self) -> list[float]:
-        """In stored order and units."""
+        """The mean of each channel, in stored order and units."""
         return self.report.channel_mean
 
     @property
@@ -40,7 +40,10 @@ class Result:
         return self.report.channel_std
 
     def normalization(self, framework: str) -> tuple[list[float], list[float]]:
-        """Mean and std in the order and range of caffe, torchvision, timm, mmengine or opencv."""
+        """Returns the mean and std in the channel order and range that a framework expects.
+
+        `framework` is caffe, torchvision, timm, mmengine or opencv.
+        """
         order, value_max = self.report.channel_order, self.report.value_max
         values = preset(framework, self.channel_mean, self.channel_std, order, value_max)
         return values.mean, values.std
