@@ -1,1 +1,1 @@
-"""`imgmean check`: what Caffe would make of a net, and whether a mean fits its dataset."""
+"""`imgmean check`: finds a Caffe net's data problems, and compares a mean with its dataset."""

@@ -1,4 +1,4 @@
-"""What is learnt about one data layer."""
+"""The findings and notes about one data layer."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -36,7 +36,7 @@ class LayerCheck:
 
     @contextmanager
     def finding_errors(self) -> Iterator[None]:
-        """An error's first line is its cause, and its second the remedy."""
+        """Records an error as a finding: its first line is the problem, and its second the fix."""
         try:
             yield
         except ImgmeanError as error:

@@ -64,7 +64,7 @@ def _check_backend(check: LayerCheck, source: NetSource) -> None:
 
 
 def _check_tops(check: LayerCheck, source: Hdf5Source) -> None:
-    """They need not be images: labels and features come this way too."""
+    """Checks the layer's top arrays. They need not be images: some are labels or features."""
     base, files = source.listed()
     if not (base and files):
         check.find(f"{source.name} lists no file", "Write one file's path on each line.")
@@ -82,7 +82,7 @@ def _check_tops(check: LayerCheck, source: Hdf5Source) -> None:
 
 
 def _check_listing(check: LayerCheck, source: ListingSource[object]) -> bool:
-    """Whether all its files are there."""
+    """Checks an image list or a window file, and returns whether all its files exist."""
     if isinstance(source, WindowSource):
         if 0 not in (labels := source.labels()) or labels == {0}:
             check.find(

@@ -1,4 +1,4 @@
-"""Whether a mean file is a dataset's mean and, if not, what would explain the difference."""
+"""Checks whether a mean file is a dataset's mean and, if not, what explains the difference."""
 
 from dataclasses import dataclass
 
@@ -10,7 +10,8 @@ from imgmean.core.images import shape_text
 from imgmean.outputs.mean_files import Mean
 from imgmean.outputs.result import Result
 
-# As parts of the largest value: what float32's rounding, and what another decoder, can do.
+# The differences that float32 rounding and another decoder can cause, as fractions of the largest
+# value.
 _ROUNDING, _NEAR = 2e-6, 4e-3
 _EXACT_IN_CAFFE = 65_793
 
@@ -18,7 +19,7 @@ _EXACT_IN_CAFFE = 65_793
 @dataclass(frozen=True)
 class Verdict:
     matches: bool
-    largest_difference: float | None  # of a pixel; None where the shapes differ
+    largest_difference: float | None  # in any pixel; None where the shapes differ
     explanation: str | None
     message: str
 
@@ -64,7 +65,7 @@ def compare(given: Mean, result: Result) -> Verdict:
 
 
 def _suspects(given: Mean, value_max: float | None) -> dict[str, Mean]:
-    """The file's mean with each likely mistake undone."""
+    """Returns the file's mean with each likely mistake undone."""
     white = np.float32(value_max if value_max and value_max > 1 else 255)
     scaled = {
         "it is on a 0-1 scale": given * white,

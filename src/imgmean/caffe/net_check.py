@@ -1,4 +1,4 @@
-"""What Caffe would abort on, or silently get wrong, about a net's data and mean."""
+"""Finds what Caffe would abort on, or silently get wrong, in a net's data and mean."""
 
 from dataclasses import dataclass
 from functools import partial
