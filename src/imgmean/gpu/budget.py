@@ -1,4 +1,4 @@
-"""How much of the GPU's memory each reader process may take, so that training keeps the rest."""
+"""Limits the GPU memory of each reader process, so that training keeps the rest."""
 
 import sys
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ _PAGE = 4096
 
 @dataclass(frozen=True)
 class MemoryBudget:
-    """One reader's part of the GPU whose server listens at `address`."""
+    """One reader's memory budget on the GPU server that listens at `address`."""
 
     address: str
     slot_bytes: int = SLOT_BYTES
@@ -26,7 +26,7 @@ class MemoryBudget:
 
     @classmethod
     def of(cls, address: str, max_bytes: int | None, readers: int) -> Self:
-        """`max_bytes` is the limit for all the readers and the context together."""
+        """Divides among the readers what the CUDA context leaves of `max_bytes`."""
         if max_bytes is None:
             return cls(address)
         total = max(max_bytes - OVERHEAD_BYTES, 0) // max(readers, 1)

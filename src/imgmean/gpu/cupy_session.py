@@ -1,4 +1,4 @@
-"""Sums with CuPy. Only the card's process imports this."""
+"""Sums with CuPy. Only the GPU server imports this module."""
 
 from functools import cache
 from importlib.resources import files
@@ -27,7 +27,7 @@ _DECODERS = Decoders()
 def start_gpu() -> None:
     """Raises unless there is a device for which the kernel compiles."""
     cupy.cuda.runtime.getDeviceCount()
-    # Without a pool, what a job took goes back to whoever shares the card.
+    # Without a memory pool, freed memory goes back to the GPU's other users.
     cupy.cuda.set_allocator(cupy.cuda.malloc_async)
     _kernel(np.dtype(np.uint8))
 
@@ -46,10 +46,10 @@ class CupySession:
         self._host = slots
         self._copying = cupy.cuda.Stream(non_blocking=True)
         self._summing = cupy.cuda.Stream(non_blocking=True)
-        # Waiting sleeps, so that it leaves the core to a reader.
+        # A blocking event sleeps while it waits, which leaves the core to a reader.
         self._copied = cupy.cuda.Event(block=True, disable_timing=True)
         self._summed = [cupy.cuda.Event(disable_timing=True) for _ in slots]
-        self._device: list[Any] = []  # a lane that only decodes needs none
+        self._device: list[Any] = []  # stays empty in a session that only decodes
         cupy.cuda.runtime.hostRegister(slots.ctypes.data, slots.nbytes, 0)
 
     def begin(self, shape: tuple[int, ...], dtype: np.dtype[Any], origin: Array) -> None:

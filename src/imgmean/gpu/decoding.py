@@ -33,7 +33,7 @@ _spare_ring: deque[Ring] = deque(maxlen=1)
 @dataclass(frozen=True)
 class GpuDecoder:
     address: str
-    name: str  # it changes with whatever decides the pixels
+    name: str  # changes whenever the decoded pixels may change
 
     def ahead_of(
         self, batches: Iterable[Batch], layout: Layout | None, options: Options, log: ScanLog
@@ -66,7 +66,7 @@ def _pass_through(pipeline: "_Pipeline", record: Record, options: Options) -> It
     """Yields the records that are ready once this one has been taken in."""
     try:
         image = record.unpack(options)
-    except BadRecordError:  # the CPU meets the same error, and then skips the record or fails
+    except BadRecordError:  # the CPU gets the same error, and then skips the record or fails
         yield from pipeline.drain()
         yield record
         return

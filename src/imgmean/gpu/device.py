@@ -15,7 +15,7 @@ from imgmean.stats.table import Statistics
 
 @dataclass(frozen=True)
 class GpuDevice:
-    """Whichever of the two it is not given, the CPU does."""
+    """Uses the CPU for summing if it has no `budget`, and for decoding if it has no `decoder`."""
 
     budget: MemoryBudget | None  # for summing
     decoder: GpuDecoder | None

@@ -12,13 +12,13 @@ from imgmean.gpu.session import OpenGpu
 
 # With several decoders, the GPU has work while one of them prepares a batch.
 MAX_DECODERS = 4
-# With two decoders and the largest pictures, a worker took 1,250 MiB of an H200. The CUDA context
-# was 528 MiB of that.
+# With two decoders and the largest pictures, the GPU server took 1,250 MiB of an H200. The CUDA
+# context was 528 MiB of that.
 DECODER_BYTES = 360 << 20
 
 
 class GpuManager:
-    """`max_bytes` limits the GPU memory that the server takes for all `readers` together."""
+    """Owns a pool's GPU server. `max_bytes` limits its GPU memory for all `readers` together."""
 
     def __init__(self, readers: int, max_bytes: int | None, open_gpu: OpenGpu | None) -> None:
         self._readers, self._max_bytes, self._open_gpu = readers, max_bytes, open_gpu or open_cupy
@@ -33,7 +33,7 @@ class GpuManager:
         return self._server.address
 
     def device(self, sums: bool, decodes: bool) -> GpuDevice:
-        """The device for a computation that sums on the GPU, decodes on it, or both."""
+        """Returns the device for a computation that sums on the GPU, decodes on it, or both."""
         if self._max_bytes and self._has_decoded not in (None, decodes):
             self.close()  # the server keeps the memory that the other kind of work took
         address, limit, decoder = self.start(), self._max_bytes, None

@@ -1,4 +1,4 @@
-"""Decodes JPEGs with nvImageCodec. Only the card's process imports this."""
+"""Decodes JPEGs with nvImageCodec. Only the GPU server imports this module."""
 
 import math
 import os
@@ -20,7 +20,7 @@ _VIEWS_KEPT = 1024
 
 
 class Decoders:
-    """Lanes take turns with a few, so that their memory does not grow with the readers."""
+    """A few decoders that all sessions borrow, so that memory does not grow with the readers."""
 
     def __init__(self) -> None:
         self._idle: LifoQueue[_Decoder] = LifoQueue()
@@ -49,7 +49,8 @@ class Decoders:
 class _Decoder:
     def __init__(self, codec: Any, backend: Any) -> None:
         self._codec = codec
-        # One back end only: each gives other pixels, and several would share the work by load.
+        # Use one back end only. Each gives different pixels, and with several the load would decide
+        # which one decodes a file.
         self._decoder = codec.Decoder(
             max_num_cpu_threads=1, backends=[codec.Backend(backend)], options=":fancy_upsampling=1"
         )
@@ -68,17 +69,18 @@ class _Decoder:
         # A slot's other bytes are those of records that wait for the CPU, and are not used.
         size = max(start + math.prod(shape) for start, _, shape in files)
         memory, refused = self._pictures.data, set[Placed]()
-        memory.memset_async(0, size, self._stream)  # or damage would show an earlier picture
+        # Otherwise a damaged file would show an earlier picture.
+        memory.memset_async(0, size, self._stream)
         for channels in self._params:
             alike = [file for file in files if file[2][2] == channels]
             # One bad file may fail its whole batch, so each gets a second try alone.
             for file in self._refused(slot, alike):
                 refused.update(self._refused(slot, [file]))
-        self._wait()  # the files are needed until now
+        self._wait()  # decoding must end before the pictures overwrite the files
         memory.copy_to_host_async(slot.ctypes.data, size, self._stream)
         self._wait()
         if refused and cupy.cuda.runtime.memGetInfo()[0] < 4 * MAX_IMAGE_BYTES:
-            raise MemoryError("out of memory")  # which it does not tell from a bad file
+            raise MemoryError("out of memory")  # nvImageCodec reports this as a bad file
         return [file not in refused for file in files]
 
     def _refused(self, slot: Array, files: list[Placed]) -> list[Placed]:
@@ -103,7 +105,8 @@ class _Decoder:
 
 
 def _import_codec() -> Any:
-    # It warns of every format that it lacks and every file that it refuses, without the key.
+    # nvImageCodec warns of every format that it lacks and every file that it refuses, without
+    # naming the record.
     with open(os.devnull, "w") as nowhere:
         os.dup2(nowhere.fileno(), 2)
     try:
@@ -115,10 +118,10 @@ def _import_codec() -> Any:
 
 
 def _best_backend(codec: Any) -> Any:
-    """The JPEG engines, on a card that has them."""
+    """Returns the hardware JPEG back end if the GPU has one, and else the hybrid back end."""
     file = cv2.imencode(".jpg", np.zeros((64, 64, 3), np.uint8))[1].tobytes()
     for backend in (codec.BackendKind.HW_GPU_ONLY, codec.BackendKind.HYBRID_CPU_GPU):
-        with suppress(RuntimeError):  # it has no such back end
+        with suppress(RuntimeError):  # this back end is not available
             decoder = codec.Decoder(max_num_cpu_threads=1, backends=[codec.Backend(backend)])
             if decoder.decode(file) is not None:
                 return backend

@@ -1,4 +1,7 @@
-"""Which JPEGs the GPU is given. It makes up pixels for damage, so all doubt goes to the CPU."""
+"""Chooses the JPEGs that the GPU decodes.
+
+The GPU invents pixels for a damaged file, so every doubtful file goes to the CPU.
+"""
 
 import re
 from itertools import cycle, islice
@@ -8,7 +11,7 @@ import simplejpeg
 from imgmean.core.options import Color
 from imgmean.records.jpeg import channels_for, header_segments
 
-# A 12-megapixel photograph fits. It is the same for every worker, since it decides pixels.
+# A 12-megapixel photograph fits. The limit is fixed, since the choice of decoder affects pixels.
 MAX_IMAGE_BYTES = 36 << 20
 
 _START, _END = b"\xff\xd8\xff", b"\xff\xd9"
@@ -22,7 +25,7 @@ _WIPED = bytes(256)
 
 
 def plain_shape(file: bytes, color: Color) -> tuple[int, int, int] | None:
-    """Its picture's height, width and channels. None unless it is baseline and looks whole."""
+    """Returns the picture's height, width and channels, or None unless it is baseline and whole."""
     if not (file.startswith(_START) and file.endswith(_END)):
         return None
     try:
@@ -43,7 +46,7 @@ def plain_shape(file: bytes, color: Color) -> tuple[int, int, int] | None:
 
 
 def _is_whole(file: bytes, scan: int, restarts: int) -> bool:
-    """As far as can be told without decoding the scan that starts there."""
+    """Whether the scan at offset `scan` looks whole, as far as can be told without decoding."""
     if not file.endswith(_ALL_COEFFICIENTS, 0, scan) or file.find(_WIPED, scan) >= 0:
         return False
     markers = _MARKER.findall(file, scan, len(file) - len(_END))

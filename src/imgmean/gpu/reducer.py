@@ -1,4 +1,4 @@
-"""The readers' half of the CUDA reducer: it packs batches into slots and hands them to the card."""
+"""A reader's half of summing on the GPU: it packs batches into slots for the GPU server."""
 
 from collections import deque
 
@@ -9,7 +9,8 @@ from imgmean.core.images import Array, Images
 from imgmean.gpu.ring import SLOTS, Ring, whole_pages
 from imgmean.stats.sums import Sums, origin_of, wide_type
 
-# The card spends 0.1 ms on a slot, so large ones fill the bus. All rings stay near 512 MiB.
+# The GPU server spends 0.1 ms on each slot, so only large slots fill the bus. All the rings
+# together stay near 512 MiB.
 SLOT_BYTES = min(max(256 // loky.cpu_count(), 2), 16) << 20
 
 # Pinning memory takes milliseconds, so a process keeps the ring that it used last.
@@ -51,7 +52,7 @@ class GpuReducer:
         if self._filled:
             self._hand_over()
         squares = self._ring.ask("squares")
-        # The sums come back through the ring, far quicker than they would on the line.
+        # The sums come back through the ring's slots, which is far quicker than the socket.
         window = self._ring.slots.ravel().view(wide_type(self._slots[0].dtype))
         sums = np.empty(self._slots[0][0].size, window.dtype)
         for start in range(0, sums.size, window.size):

@@ -1,4 +1,4 @@
-"""A reader's way to the card's process: slots of shared memory, and a line for requests."""
+"""A reader's link to the GPU server: slots of shared memory, and a socket for requests."""
 
 import mmap
 import os
@@ -35,12 +35,12 @@ class Ring:
         try:
             self._line.send(request)
         except OSError:
-            self.wait_until(0)  # it may have said why before it hung up
+            self.wait_until(0)  # the server may have sent an error before it disconnected
             raise _server_lost() from None
         self._unanswered += 1
 
     def wait_until(self, unanswered: int) -> Any:
-        """Waits until no more than so many requests lack an answer. Returns the last answer."""
+        """Waits until at most `unanswered` requests lack an answer. Returns the last answer."""
         answer = None
         while self._unanswered > unanswered:
             try:

@@ -31,7 +31,7 @@ def open_cupy() -> Callable[[Array], Session]:
 
 
 class GpuServer:
-    """A running card's process. Readers reach it at `address`."""
+    """A running GPU server process. Readers reach it at `address`."""
 
     def __init__(self, open_gpu: OpenGpu = open_cupy) -> None:
         context = get_context("loky")
@@ -90,5 +90,5 @@ def _serve_ring(line: Connection, new_session: Callable[[Array], Session]) -> No
                     line.send(getattr(session, request)(*arguments))
         except DeviceError as error:
             line.send(error)
-        except (MemoryError, RuntimeError) as error:  # CUDA's errors are one or the other
+        except (MemoryError, RuntimeError) as error:  # CuPy raises CUDA's errors as these two
             line.send(DeviceError(f"The GPU failed: {error}\n{TRY_AGAIN}"))

@@ -1,4 +1,4 @@
-"""What a reader process may ask of the GPU server. The tests have stand-ins for it."""
+"""The requests that a reader process may send to the GPU server. The tests fake the server."""
 
 from collections.abc import Callable
 from typing import Protocol
@@ -22,24 +22,28 @@ class Session(Protocol):
         """Returns once the slot may be refilled; its images may not be summed yet."""
 
     def squares(self) -> Array:
-        """Each channel's, since `begin`."""
+        """Returns each channel's sum of squares since `begin`."""
 
     def fetch_sums(self, start: int, count: int) -> None:
-        """Copies so many of the per-pixel sums to the start of the ring."""
+        """Copies `count` per-pixel sums, from index `start`, to the beginning of the ring."""
 
     def end(self) -> None:
         """Frees what `begin` took."""
 
     def start_decoders(self, count: int) -> str:
-        """All sessions use them. Returns a name that changes with whatever decides the pixels."""
+        """Starts the decoders that all sessions use.
+
+        Returns a name that changes whenever the decoded pixels may change.
+        """
 
     def decode(self, slot: int, files: list[Placed]) -> list[bool]:
-        """Overwrites each file with its picture, in BGR. False for one that is refused."""
+        """Overwrites each file with its BGR picture. Returns whether each file was decoded."""
 
     def close(self) -> None: ...
 
 
-# Starts the GPU, or raises DeviceError. Returns what makes a session for a ring's slots.
+# This function starts the GPU, or raises DeviceError. It returns a factory that makes a session
+# from a ring's slots.
 OpenGpu = Callable[[], Callable[[Array], Session]]
 
 

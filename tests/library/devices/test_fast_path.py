@@ -58,11 +58,11 @@ def datasets(draw):
 
 @st.composite
 def plans(draw):
-    """Small chunks and shards, and either way of batching, on datasets of a few kilobytes."""
+    """Small batches and shards, and either way of batching, on datasets of a few kilobytes."""
     return {
         "writer": draw(st.sampled_from(list(WRITERS))),
         "shards": draw(st.integers(1, 5)),
-        "chunk": draw(st.integers(1, 20)),
+        "batch": draw(st.integers(1, 20)),
         "lend_from": draw(st.sampled_from([0, 10**6])),
     }
 
@@ -71,8 +71,8 @@ def compute(values, plan, **options):
     with (
         TemporaryDirectory() as folder,
         mock.patch.multiple(planning, shard_count=lambda _: plan["shards"], _MIN_IMAGES_A_SHARD=1),
-        mock.patch.multiple(lmdb, BATCH_RECORDS=plan["chunk"], _MIN_BATCH_RECORDS=1),
-        mock.patch.multiple(leveldb, BATCH_RECORDS=plan["chunk"]),
+        mock.patch.multiple(lmdb, BATCH_RECORDS=plan["batch"], _MIN_BATCH_RECORDS=1),
+        mock.patch.multiple(leveldb, BATCH_RECORDS=plan["batch"]),
         mock.patch.multiple(datum_template, LEND_FROM_BYTES=plan["lend_from"]),
     ):
         return imgmean.compute(
@@ -117,7 +117,7 @@ def test_a_record_with_a_changed_byte_is_read_as_protobuf_reads_it(dtype, seed, 
 def test_a_field_given_again_wins(suffix):
     values = [raw(image) + number(8, 1) for image in noise(9, 1, 2, 3)]
     values[7] += suffix
-    plan = {"writer": "lmdb", "shards": 1, "chunk": 4, "lend_from": 0}
+    plan = {"writer": "lmdb", "shards": 1, "batch": 4, "lend_from": 0}
     assert_as_parsed(compute(values, plan), values)
 
 
@@ -130,8 +130,8 @@ def test_a_record_of_zeros_is_bad(write, images):
 def test_labels_that_share_a_slot_are_told_apart():
     labels = [1 << 21 | 5 << 14 | 1, 1 << 21 | 1 << 14 | 5] * 20
     values = [raw(image, label) for image, label in zip(noise(40, 1, 2, 2), labels, strict=True)]
-    for chunk in (1, 2, 3):
-        plan = {"writer": "lmdb", "shards": 1, "chunk": chunk, "lend_from": 10**6}
+    for batch in (1, 2, 3):
+        plan = {"writer": "lmdb", "shards": 1, "batch": batch, "lend_from": 10**6}
         assert_as_parsed(compute(values, plan), values)
 
 

@@ -39,11 +39,11 @@ def test_cuda_without_a_gpu_is_an_error_with_the_install_command(dataset, tmp_pa
 
 @pytest.mark.parametrize("open_gpu", ANY_GPU)
 @pytest.mark.parametrize("record", [raw, png])
-def test_many_readers_share_one_card(open_gpu, record, write, monkeypatch):
+def test_many_readers_share_one_gpu(open_gpu, record, write, monkeypatch):
     images = noise(700, 3, 128, 128)
     source = open_source(write(map(record, images)))
     with Pool(3, open_gpu=open_gpu) as pool:
-        for _ in range(2):  # the second run reuses the card and the rings
+        for _ in range(2):  # the second run reuses the GPU server and the rings
             result = Result.of(Computation(source, CUDA, pool).run())
             assert result.report.device == "cuda"
             assert_result(result, images)
@@ -69,7 +69,7 @@ def test_images_that_do_not_fit_in_the_limit_are_summed_on_the_cpu(write):
 
 
 @pytest.mark.gpu
-def test_a_limited_pool_keeps_to_its_limit_on_a_real_card(write, tmp_path):
+def test_a_limited_pool_keeps_to_its_limit_on_a_real_gpu(write, tmp_path):
     def jpegs(count, *size):
         picture = noise(3, *size) // 4  # noise makes the largest files
         return [
@@ -99,7 +99,7 @@ def test_the_command_gives_the_cpus_bytes_on_a_gpu(dataset, images, tmp_path):
 
 
 @pytest.mark.gpu
-def test_floats_repeat_on_a_gpu_with_any_number_of_workers(write):
+def test_floats_repeat_on_a_gpu_with_any_number_of_readers(write):
     dataset = write([raw(image) for image in noise(30, 3, 32, 32, dtype=np.float32)] * 100)
     one, three = (imgmean.compute(dataset, device="cuda", workers=count) for count in (1, 3))
     assert (one.mean.tobytes(), one.channel_std) == (three.mean.tobytes(), three.channel_std)

@@ -239,8 +239,8 @@ def test_the_cache_keeps_each_decoders_sums_apart(stand_in, write, tmp_path):
     assert_result(exact, [by_opencv(JPEG), photo(96, 128)])
     assert_result(again, [by_opencv(JPEG, change=as_on_the_stand_in), photo(96, 128)])
     assert again.report.gpu_decoded == 1
-    with Pool(1, open_gpu=jpeg_gpus.open_other) as other_card:
-        assert compute(other_card, path, cache).report.reused == 0
+    with Pool(1, open_gpu=jpeg_gpus.open_other) as other_gpu:
+        assert compute(other_gpu, path, cache).report.reused == 0
 
 
 def test_the_cpu_never_takes_over_from_a_failing_decoder(write):
@@ -262,7 +262,7 @@ def test_a_limit_with_no_room_for_a_decoder_is_an_error(write):
 @pytest.mark.parametrize(
     "open_gpu", [jpeg_gpus.open_opencv, pytest.param(open_cupy, marks=pytest.mark.gpu)]
 )
-def test_the_result_is_the_same_with_any_number_of_workers(open_gpu, write):
+def test_the_result_is_the_same_with_any_number_of_readers(open_gpu, write):
     files = [*FOR_THE_GPU.values(), *FOR_THE_CPU.values(), *DAMAGED.values()]
     path, results = write(list(map(encoded, files)) * 60), []
     for workers in (0, 3):

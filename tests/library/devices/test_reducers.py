@@ -34,9 +34,9 @@ def new_reducer(request):
         yield CpuReducer
         return
     open_gpu, slots = request.param
-    card = GpuServer(open_gpu)
-    yield partial(GpuReducer, card.address, **slots)
-    card.close()
+    server = GpuServer(open_gpu)
+    yield partial(GpuReducer, server.address, **slots)
+    server.close()
 
 
 def reduce(new_reducer, batches):
