@@ -1,4 +1,4 @@
-"""The shard cache: totals, kept under a hash of all that went into them."""
+"""The shard cache, which stores a shard's statistics under a hash of all their inputs."""
 
 import functools
 import os
@@ -23,8 +23,8 @@ from imgmean.stats.table import Statistics
 
 DEFAULT_CACHE_BYTES = 4 << 30
 
-# The folder may be one of the user's, so no other name is ever removed. A writer that was killed
-# leaves the longer form.
+# The folder may hold the user's own files, so only names of this form are ever removed. The suffix
+# marks a temporary file, which a killed process may leave behind.
 _ENTRY = re.compile(r"[0-9a-f]{32}\.totals(\.[0-9a-f]{8})?")
 
 
@@ -32,7 +32,7 @@ _ENTRY = re.compile(r"[0-9a-f]{32}\.totals(\.[0-9a-f]{8})?")
 class Cache:
     folder: Path
     max_bytes: int = DEFAULT_CACHE_BYTES
-    is_private: bool = False  # in the service's state, which is part of no dataset
+    is_private: bool = False  # the folder is in the service's state, so in no dataset
 
     def prepare(self, source: Source[Any]) -> None:
         real = Path(os.path.realpath(self.folder))
@@ -54,9 +54,9 @@ class Cache:
         read: Callable[[], Generator[Batch]],
         scan: Callable[[Iterator[Batch]], Statistics],
     ) -> Statistics:
-        """What `scan` makes of the batches from `read`.
+        """Returns the statistics that `scan` makes of the batches from `read`, cached if possible.
 
-        Only the options, `decoding` and the records themselves may affect that.
+        Only the options, `decoding` and the records themselves may affect those statistics.
         """
         settings = ascii((code_version(), context.options.cache_key(), decoding)).encode()
         before, scanned = xxhash.xxh3_128(settings), xxhash.xxh3_128(settings)
@@ -71,10 +71,11 @@ class Cache:
         # The dataset may have changed since, so the entry is named for the bytes that were summed.
         with closing(read()) as batches:
             statistics = scan(_hash(_owned(batch), scanned) for batch in batches)
-        # Float sums depend on where shards are cut, and a decoder may fail for a passing reason.
+        # Float sums depend on where shards are cut, and a skipped record may be a transient
+        # failure.
         is_float = any(sums.origin.dtype.kind == "f" for sums in statistics.moments.sums.values())
         if not (is_float or statistics.log.skipped):
-            with suppress(OSError):  # a full disk only costs the next run time
+            with suppress(OSError):  # a full disk only slows down the next run
                 write_statistics(statistics, self._entry(scanned))
         return statistics
 
@@ -98,7 +99,10 @@ class Cache:
 
 @functools.cache
 def code_version() -> str:
-    """Changes with our code and with the decoders, either of which may change a shard's totals."""
+    """Returns a hash of our code and the decoders' versions.
+
+    A change to either may change a shard's statistics.
+    """
     digest = xxhash.xxh3_64(ascii((cv2.__version__, simplejpeg.__version__)).encode())
     for file in sorted(Path(__file__).parents[1].rglob("*.py")):
         digest.update(file.read_bytes())
@@ -106,19 +110,19 @@ def code_version() -> str:
 
 
 def _owned(batch: Batch) -> Batch:
-    """A lent value may be overwritten by the database's writer at any moment."""
+    """Returns a copy of the batch, since a database's writer may overwrite lent values."""
     if isinstance(batch, ValueBatch):
         return replace(batch, values=list(map(bytes, batch.values)), keys=list(batch.keys()).copy)
     return replace(batch, pixels=batch.pixels.copy()) if isinstance(batch, ArrayBatch) else batch
 
 
 def _hash(batch: Batch, digest: xxhash.xxh3_128) -> Batch:
-    """Record by record, so that the hash does not depend on where chunks end."""
+    """Hashes the batch record by record, so that batch boundaries do not affect the hash."""
     if isinstance(batch, ValueBatch):
         parts = chain.from_iterable(zip(batch.keys(), batch.values, strict=True))
         digest.update(b"".join(map(xxhash.xxh3_128_digest, parts)))
         return batch
-    if isinstance(batch, ArrayBatch):  # an array among several sources, of which others are encoded
+    if isinstance(batch, ArrayBatch):  # several sources may mix arrays and encoded images
         labels = None if batch.labels is None else batch.labels.tolist()
         digest.update(ascii((batch.start, batch.pixels.shape, batch.pixel_type, labels)).encode())
         digest.update(batch.pixels.data)

@@ -27,8 +27,8 @@ from imgmean.stats.file import read_statistics
 from imgmean.stats.table import Statistics
 from imgmean.storage.scratch import scratch_folder
 
-# It is given the records done and their total, which may be an estimate or unknown. It is called
-# several times a second, and may raise to stop the computation.
+# The callback receives the records done and their total, which may be an estimate or unknown. It is
+# called several times a second, and may raise to stop the computation.
 OnProgress = Callable[[int, int | None], None]
 
 T = TypeVar("T")

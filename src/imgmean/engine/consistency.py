@@ -10,7 +10,7 @@ from imgmean.core.errors import DatasetChangingError, ImgmeanError, ReaderCrashe
 from imgmean.engine.plan import useful_readers
 from imgmean.engine.pool import Pool
 from imgmean.engine.waiting import MAY_BE_NEW, Waiter
-from imgmean.engine.writers import Sign
+from imgmean.engine.writers import WaitReason
 from imgmean.sources.base import Source
 
 TRIES = 3
@@ -20,37 +20,41 @@ T = TypeVar("T")
 
 
 class _BeingWrittenError(Exception):
-    def __init__(self, sign: Sign) -> None:
-        self.sign = sign
+    def __init__(self, wait_reason: WaitReason) -> None:
+        self.wait_reason = wait_reason
 
 
 class VersionGuard:
-    """`tick` is called several times a second, and may raise to give up."""
+    """Repeats work until the dataset stays unchanged throughout it.
+
+    `tick` is called several times a second, and may raise to give up.
+    """
 
     def __init__(
         self, source: Source[Any], pool: Pool, waiter: Waiter, tick: Callable[[], None]
     ) -> None:
         self._source, self._pool, self._waiter, self._tick = source, pool, waiter, tick
-        self._has_surveyed = False
+        self._has_fingerprinted = False
 
     def run(self, work: Callable[[str], T]) -> T:
-        """Calls `work` with a fingerprint that held throughout. It first waits for any writer."""
+        """Waits for any writer, then returns the result of `work` on one version of the dataset."""
         has_retried = False
         while True:
             try:
                 return self._until_unchanged(work)
             except _BeingWrittenError as written:
-                sign = written.sign
+                wait_reason = written.wait_reason
             except MAY_BE_NEW as error:
                 if found := self._writer_behind(error):
-                    sign = found
-                elif self._has_surveyed or has_retried:
+                    wait_reason = found
+                elif self._has_fingerprinted or has_retried:
                     raise
                 else:
-                    # With no fingerprint to tell, a writer may have finished since the error.
+                    # There is no fingerprint to compare, and a writer may have finished since the
+                    # error. So try once more.
                     has_retried = True
                     continue
-            self._waiter.wait(self._source.name, sign, self._tick)
+            self._waiter.wait(self._source.name, wait_reason, self._tick)
 
     def has_fingerprint(self, fingerprint: str) -> bool:
         for _ in range(TRIES):
@@ -63,13 +67,17 @@ class VersionGuard:
         return False
 
     def _until_unchanged(self, work: Callable[[str], T]) -> T:
-        """A write may cause any error or crash, so those count only if the dataset held still."""
-        name, has_changed, self._has_surveyed = self._source.name, False, False
+        """Calls `work` until the dataset stays unchanged throughout.
+
+        A write may cause any error or crash, so these are reported only if the dataset did not
+        change.
+        """
+        name, has_changed, self._has_fingerprinted = self._source.name, False, False
         for tries_left in reversed(range(TRIES)):
             fingerprint = None
             try:
                 self._pool.start(useful_readers(self._source))
-                fingerprint = self._survey()
+                fingerprint = self._checked_fingerprint()
                 outcome = work(fingerprint)
             except ImgmeanError:
                 if self.has_fingerprint(fingerprint) if fingerprint else not has_changed:
@@ -87,24 +95,24 @@ class VersionGuard:
                     return outcome
             has_changed = True
             time.sleep(_PAUSE_SECONDS * bool(tries_left))
-        # A writer that came during the last try, or left the dataset unreadable, gets its wait.
-        if sign := self._writer_behind(error := DatasetChangingError.of(name)):
-            raise _BeingWrittenError(sign)
+        # Wait for a writer that started during the last try, or left the dataset unreadable.
+        if wait_reason := self._writer_behind(error := DatasetChangingError.of(name)):
+            raise _BeingWrittenError(wait_reason)
         raise error
 
-    def _survey(self) -> str:
-        """Returns the fingerprint, unless the dataset is being written."""
-        survey = partial(self._waiter.lookout.survey, self._source)
-        fingerprint, sign = self._pool.call(survey, self._tick)
-        if sign:
-            raise _BeingWrittenError(sign)
-        self._has_surveyed = True
+    def _checked_fingerprint(self) -> str:
+        """Returns the fingerprint. Raises _BeingWrittenError if a writer is detected."""
+        check = partial(self._waiter.detector.check, self._source)
+        fingerprint, wait_reason = self._pool.call(check, self._tick)
+        if wait_reason:
+            raise _BeingWrittenError(wait_reason)
+        self._has_fingerprinted = True
         self._waiter.proceed()
         return fingerprint
 
-    def _writer_behind(self, error: ImgmeanError) -> Sign | None:
-        explain = partial(self._waiter.lookout.explain, self._source, str(error))
+    def _writer_behind(self, error: ImgmeanError) -> WaitReason | None:
+        check = partial(self._waiter.detector.check_after_error, self._source, str(error))
         try:
-            return self._pool.call(explain, self._tick)
+            return self._pool.call(check, self._tick)
         except BrokenExecutor:
             return None

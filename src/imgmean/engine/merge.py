@@ -11,7 +11,11 @@ from imgmean.stats.table import Statistics
 
 @dataclass
 class Merged:
-    """The fixed order makes float sums repeat, and an error name the first record that is wrong."""
+    """The statistics of the shards that have been merged so far.
+
+    The fixed order makes float sums repeatable, and makes an error name the first record that is
+    wrong.
+    """
 
     source: Source[Any]
     plan: Plan

@@ -1,4 +1,4 @@
-"""How a dataset is cut into shards. Workers make the plan, since it opens the dataset."""
+"""Cuts a dataset into shards. A reader process makes the plan, since that opens the dataset."""
 
 import json
 import math
@@ -24,9 +24,9 @@ from imgmean.storage.scratch import writing_scratch
 # How many raw bytes are summed in the time that it takes to decode one, or to make one pixel.
 _DECODE_COST, _PIXEL_COST = 64, 8
 _BYTES_A_SECOND = 5e9
-# Every shard sends back totals the size of a few images: give it far more than that to read.
+# Each shard's statistics are as large as a few images, so a shard must hold many more than that.
 _MIN_IMAGES_A_SHARD = 64
-# A job keeps all its shards' totals until it ends.
+# A job keeps the statistics files of all its shards until it ends.
 _MAX_FILES_BYTES, _SHARDS_AT_ANY_SIZE = 8 << 30, 64
 _RECORDS_TRIED = _SOURCES_LISTED = 100
 
@@ -40,22 +40,25 @@ class Plan:
     base: Path | None
     layout: Layout | None  # of a database's records
     seconds: float  # a rough guess, for one core
-    cached_shards: int  # so many, from the first, go through the cache
-    is_raw: bool = False  # as far as its first image tells
+    cached_shards: int  # how many shards, from the first, use the cache
+    is_raw: bool = False  # judged by the first image
     sources: list[str] = field(default_factory=list)  # the first paths, if there are several
     source_count: int = 1
     notes: list[str] = field(default_factory=list)  # for the report
     id: str = field(default_factory=lambda: os.urandom(4).hex())
 
     def file_name(self, index: int) -> str:
-        """Two plans of one dataset may differ, so their files must not mix."""
+        """Returns the name of a shard's statistics file.
+
+        It includes the plan's id, since two plans of one dataset may differ.
+        """
         return f"{self.id}-{index}.stats"
 
     def seconds_for(self, shards: int) -> float:
         return self.seconds * shards / max(len(self.shards), 1)
 
     def missing_from(self, folder: Path) -> list[int]:
-        """The shards that have no totals there yet."""
+        """Returns the shards that have no statistics file in the folder yet."""
         with writing_scratch(folder):
             names = set(os.listdir(folder))
         return [index for index in range(len(self.shards)) if self.file_name(index) not in names]
@@ -92,10 +95,10 @@ def make_plan(
             work // (_MIN_IMAGES_A_SHARD * image.pixels.nbytes),
             max(_MAX_FILES_BYTES // file_bytes, _SHARDS_AT_ANY_SIZE),
         )
-    # Hashing a raw record costs as much as summing it.
+    # Only encoded images are cached, since hashing a raw record costs as much as summing it.
     is_cached = bool(cache_bytes and is_exact and image and image.encoded)
     if is_cached:
-        # These shards are uneven, and a change costs a whole one: cut more of them.
+        # Stable shards are uneven, and any change rescans a whole shard, so cut more of them.
         parts = max(round(2 * ideal_shard_count(work)), min(8, (snapshot.records or 0) // 32))
         shards = snapshot.split_stably(max(1, min(parts, most)))
     else:
@@ -117,13 +120,13 @@ def make_plan(
 
 
 def useful_readers(source: Source[Any]) -> int:
-    """How many reader processes the dataset could keep busy, told before it is planned."""
+    """Estimates, before planning, how many reader processes the dataset could keep busy."""
     size = source.size_hint()
     return sys.maxsize if size is None else shard_count(size * _DECODE_COST)
 
 
 def ideal_shard_count(work_bytes: float) -> float:
-    """How many shards to cut from a dataset that takes as long as `work_bytes` raw ones.
+    """Returns the best number of shards for work that equals summing `work_bytes` raw bytes.
 
     Each shard costs a little, and the last one leaves cores idle: a square root balances the two.
     """
@@ -131,12 +134,12 @@ def ideal_shard_count(work_bytes: float) -> float:
 
 
 def shard_count(work_bytes: float) -> int:
-    """A power of two spreads evenly over the usual core counts."""
+    """Rounds the ideal count to a power of two, which spreads evenly over usual core counts."""
     return 1 << round(math.log2(ideal_shard_count(work_bytes)))
 
 
 def _first_image(records: Iterator[Record], options: Options) -> Image | None:
     for record in islice(records, _RECORDS_TRIED if options.on_error == "skip" else 1):
-        with suppress(BadRecordError):  # the scan will meet it, and knows what to do
+        with suppress(BadRecordError):  # the scan will skip or report this record
             return decoded(record.unpack(options), options)
     return None

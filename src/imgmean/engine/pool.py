@@ -1,4 +1,4 @@
-"""The processes that work for one computation at a time, and stay warm between them."""
+"""The pool of reader processes, which serves one computation at a time and stays warm."""
 
 import multiprocessing
 import operator
@@ -27,10 +27,12 @@ _TICK_SECONDS = 0.2
 
 
 class Pool:
-    """`workers` defaults to the cores that this process may use; with 0 it does the work itself.
+    """Runs functions in reader processes.
 
-    With `may_fork`, a program that has started no thread and opened no database gets workers at
-    once, without their imports. `gpu_bytes` limits what they take of a GPU's memory, in all.
+    `workers` is their number, by default the cores that this process may use. With 0, this process
+    does the work itself. With `may_fork`, a program that has started no thread and opened no
+    database forks its readers, which then start at once and import nothing. `gpu_bytes` limits the
+    GPU memory that all the readers take together.
     """
 
     def __init__(
@@ -56,7 +58,7 @@ class Pool:
         self.close()
 
     def start(self, useful: int = sys.maxsize) -> None:
-        """Has workers running, though no more than are `useful`."""
+        """Starts the reader processes, but no more than are `useful`."""
         count = min(self.size, useful)
         if count <= self._running:
             return
@@ -89,13 +91,13 @@ class Pool:
         tick: Callable[[], None],
         at_once: int | None = None,
     ) -> Generator[T]:
-        """The results in order. `tick` is called while waiting, and may raise to give up.
+        """Yields the results in order. `tick` is called while waiting, and may raise to give up.
 
-        An item is taken only when fewer than `at_once` are unfinished: by default, two a worker.
-        Close the generator when leaving early: that kills the workers which are still busy.
-        Raises BrokenExecutor if one crashed.
+        An item is taken only when fewer than `at_once` are unfinished: by default, two per reader.
+        Close the generator when leaving early: that kills the readers which are still busy. Raises
+        BrokenExecutor if a reader crashed.
         """
-        self.start(useful=self._last_running or 1)  # an error may have ended them
+        self.start(useful=self._last_running or 1)  # an error may have stopped the readers
         if not self._running:
             yield from map(function, items)
             return
@@ -104,7 +106,7 @@ class Pool:
         try:
             while True:
                 busy = [future for future in pending if not future.done()]
-                # Few run ahead of a slow one, since their results take room while they wait.
+                # Only a few tasks may run ahead of a slow one, since their results take up space.
                 room = min(
                     (at_once or 2 * self._running) - len(busy), 8 * self._running - len(pending)
                 )

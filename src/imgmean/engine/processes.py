@@ -1,4 +1,4 @@
-"""How worker processes are set up. A command imports this before NumPy, so it stays light."""
+"""Sets up reader processes. A command imports this before NumPy, so it must stay light."""
 
 import gc
 import os
@@ -10,12 +10,12 @@ from contextlib import suppress
 
 from imgmean.core.options import MAX_IMAGE_VALUES
 
-# Read when Python, NumPy, OpenCV and loky load.
+# Python, NumPy, OpenCV and loky read these variables when they load.
 READER_ENVIRONMENT = {
-    "OPENBLAS_NUM_THREADS": "1",  # one worker a core
+    "OPENBLAS_NUM_THREADS": "1",  # there is already one reader per core
     "OPENCV_IO_MAX_IMAGE_PIXELS": str(MAX_IMAGE_VALUES),
-    "PYTHONFAULTHANDLER": os.environ.get("PYTHONFAULTHANDLER", ""),  # a crash gets our error
-    "LOKY_MAX_MEMORY_LEAK_SIZE": str(2**62),  # the totals of large images are no leak
+    "PYTHONFAULTHANDLER": os.environ.get("PYTHONFAULTHANDLER", ""),  # we report crashes ourselves
+    "LOKY_MAX_MEMORY_LEAK_SIZE": str(2**62),  # loky would take the sums of large images for a leak
 }
 
 
@@ -24,8 +24,9 @@ def start_reader(parent: int) -> None:
 
     import imgmean.engine.scan  # noqa: F401 (now, rather than in the first job)
 
-    gc.set_threshold(100_000)  # or the views of every chunk of small records start a collection
-    gc.freeze()  # loky collects after the first task, which in a fork would copy all the imports
+    gc.set_threshold(100_000)  # otherwise every batch of small records triggers a collection
+    # loky collects after the first task, which would copy all of a forked reader's imports.
+    gc.freeze()
     reuse_freed_memory()
     cv2.setNumThreads(1)
     # Decoders print warnings for each image, without its key. Python's own output stays.
@@ -38,7 +39,10 @@ def start_reader(parent: int) -> None:
 
 
 def reuse_freed_memory() -> None:
-    """Once it has freed a block this large, glibc keeps memory instead of faulting it in afresh."""
+    """Allocates and frees a large block.
+
+    After that, glibc keeps freed memory instead of faulting it in afresh.
+    """
     bytes(30 << 20)
 
 

@@ -1,4 +1,4 @@
-"""What a reader process does with a shard: it turns it into a file of statistics."""
+"""Turns a shard into a file of statistics, in a reader process."""
 
 from collections.abc import Iterator
 from contextlib import closing

@@ -1,7 +1,7 @@
-"""The signs that a dataset is still being written. A half-written one often looks valid.
+"""Detects that a dataset is still being written, since a half-written one often looks valid.
 
-Many programs open a dataset for writing only to read it, so a sign takes both an open file and a
-recent write.
+Many programs open a dataset for writing only to read it. So a process counts as a writer only if it
+has a file open for writing and the dataset was written recently.
 """
 
 import heapq
@@ -24,7 +24,7 @@ from imgmean.storage.roots import ANYWHERE, Roots, StrPath
 RECENT_SECONDS = 60
 
 _MAX_LEASES = 32
-# A source whose fingerprint takes longer has so many files that listing them again would show.
+# A source whose fingerprint takes longer than this has too many files to list again cheaply.
 _MANY_FILES_SECONDS = 0.01
 _DATA_ENDINGS = (*IMAGE_ENDINGS, ".h5", ".hdf5", ".hdf", ".npy", ".npz", ".txt", ".lst", ".csv")
 _LEVELDB_LOG = re.compile(r"[0-9]{6,}\.log")
@@ -33,21 +33,24 @@ _DATABASE_FILE = re.compile(rf"data\.mdb|MANIFEST-[0-9]+|{_LEVELDB_LOG.pattern}"
 _Files = dict[str, os.stat_result]
 
 
-class Sign(NamedTuple):
-    reason: str  # a sentence
-    seconds: float | None = None  # how long it lasts at least, where that is known
+class WaitReason(NamedTuple):
+    reason: str  # a whole sentence
+    seconds: float | None = None  # the shortest useful wait, if known
 
 
 @dataclass(frozen=True)
-class Lookout:
-    """Looks for signs on behalf of the process `caller`, whose own open files are none."""
+class WriterDetector:
+    """Detects a dataset's writers. Files that the process `caller` has open do not count."""
 
     caller: int
     roots: Roots = ANYWHERE
-    settle_seconds: float = 0  # a write this recent is a sign, even with no file open
+    settle_seconds: float = 0  # a write this recent is a reason to wait, even with no file open
 
-    def survey(self, source: Source[Any]) -> tuple[str, Sign | None]:
-        """The source's fingerprint, and any sign. It opens the dataset, so it runs in a worker."""
+    def check(self, source: Source[Any]) -> tuple[str, WaitReason | None]:
+        """Returns the source's fingerprint, and any reason to wait.
+
+        It opens the dataset, so it must run in a reader process.
+        """
         started = time.thread_time()
         fingerprint = source.fingerprint()
         is_slow = time.thread_time() - started > _MANY_FILES_SECONDS
@@ -57,36 +60,39 @@ class Lookout:
         files = _statuses(source.files())
         # LevelDB opens a new, empty log for writing even for a program that only reads.
         written = {path: each for path, each in files.items() if not _is_empty_log(path, each)}
-        sign = self._writer_of(written)
-        if self.settle_seconds and not sign:
-            sign = self._unsettled(written | _statuses(_tables_beside(files.keys() - written)))
-        return fingerprint, sign
+        wait_reason = self._writer_of(written)
+        if self.settle_seconds and not wait_reason:
+            wait_reason = self._unsettled(
+                written | _statuses(_tables_beside(files.keys() - written))
+            )
+        return fingerprint, wait_reason
 
-    def explain(self, source: Source[Any], error: str) -> Sign | None:
-        """Any sign that a source is empty or unreadable only because it is new."""
+    def check_after_error(self, source: Source[Any], error: str) -> WaitReason | None:
+        """Returns a reason to wait if a writer may explain an empty or unreadable source."""
         try:
-            return self.explain_paths([*source.files(), source.path])
+            return self.check_paths([*source.files(), source.path])
         except (ImgmeanError, OSError):
-            return self.explain_paths([source.path], error)
+            return self.check_paths([source.path], error)
 
-    def explain_paths(self, paths: Iterable[StrPath], error: str = "") -> Sign | None:
-        """The same for files and folders that may not yet be recognisable as a dataset."""
-        if error:  # it names the unreadable file, which may be a list's entry or a pattern's match
+    def check_paths(self, paths: Iterable[StrPath], error: str = "") -> WaitReason | None:
+        """Returns any reason to wait for paths that may not yet be recognisable as a dataset."""
+        if error:
+            # The error names the unreadable file, which may be a list's entry or a pattern's match.
             named = (each.path for each in self._being_written() if _is_named(each.path, error))
             paths = [*paths, *named]
         files = _statuses(file for path in paths for file in _data_files(self.roots.base / path))
         return self._writer_of(files) or self._unsettled(files)
 
-    def _unsettled(self, files: _Files) -> Sign | None:
+    def _unsettled(self, files: _Files) -> WaitReason | None:
         left = _last_write(files) + self.settle_seconds - time.time()
         if not self.settle_seconds or left <= 0:
             return None
         reason = (
             f"The dataset has just been written, and must hold still for {self.settle_seconds:g} s."
         )
-        return Sign(reason, min(left, self.settle_seconds))
+        return WaitReason(reason, min(left, self.settle_seconds))
 
-    def _writer_of(self, files: _Files) -> Sign | None:
+    def _writer_of(self, files: _Files) -> WaitReason | None:
         last_write = _last_write(files)
         if time.time() - last_write >= RECENT_SECONDS:
             return None
@@ -109,13 +115,16 @@ class Lookout:
         unknown = {path: files[path] for path in leases if leases[path] is not False}
         return self._locker_of(unknown, last_write)
 
-    def _locker_of(self, files: _Files, last_write: float) -> Sign | None:
-        """Lock files are never opened: closing one would drop this process's own locks on it."""
+    def _locker_of(self, files: _Files, last_write: float) -> WaitReason | None:
+        """Finds a writer by its locks.
+
+        Lock files are never opened, since closing one would drop this process's own locks on it.
+        """
         files = {path: status for path, status in files.items() if self._is_allowed(path)}
         lock_files = {each.st_ino for each in _statuses(map(_lock_file_of, files)).values()}
         for lock in open_files.hidden_locks(lock_files | {each.st_ino for each in files.values()}):
-            # LMDB's readers take the same lock as its writers. But a process that started after
-            # the last write did not make it.
+            # LMDB's readers take the same lock as its writers. But a process that started after the
+            # last write cannot have made that write.
             may_write = lock.is_exclusive or (
                 lock.inode in lock_files and open_files.started_at(lock.pid) <= last_write
             )
@@ -124,11 +133,15 @@ class Lookout:
         return None
 
     def _may_have_writer(self, dataset: Path) -> bool:
-        """The files that are being written are far fewer than those of a large dataset."""
+        """Whether any file that is being written looks like data.
+
+        This is quicker than listing a large dataset, since few files are being written.
+        """
         return any(
             each.path.lower().endswith(_DATA_ENDINGS)
             or each.path == str(dataset)
-            or _DATABASE_FILE.fullmatch(os.path.basename(each.path))  # beside a large folder
+            # A database may be a source beside a large folder.
+            or _DATABASE_FILE.fullmatch(os.path.basename(each.path))
             for each in self._being_written()
         )
 
@@ -147,12 +160,14 @@ class Lookout:
         return False
 
 
-def _held_by(process: str) -> Sign:
-    return Sign(f"{process} has the dataset open for writing, and it changed in the last minute.")
+def _held_by(process: str) -> WaitReason:
+    return WaitReason(
+        f"{process} has the dataset open for writing, and it changed in the last minute."
+    )
 
 
 def _statuses(paths: Iterable[StrPath]) -> _Files:
-    """Of the regular files among them."""
+    """Returns the status of each path that is a regular file."""
     files = {}
     for path in paths:
         try:
@@ -169,7 +184,10 @@ def _identity(status: os.stat_result) -> tuple[int, int]:
 
 
 def _written_at(status: os.stat_result) -> float:
-    """A copy may keep a modification time that lies in the future. Its change time cannot."""
+    """Returns the time of a file's last write.
+
+    A copy may keep a modification time that lies in the future, but its change time cannot.
+    """
     return min(status.st_mtime, status.st_ctime)
 
 
@@ -182,7 +200,10 @@ def _is_empty_log(path: str, status: os.stat_result) -> bool:
 
 
 def _tables_beside(logs: Iterable[str]) -> Iterator[Path]:
-    """Opening a LevelDB moves the last writes from its log into a new table."""
+    """Yields the tables beside these logs.
+
+    Opening a LevelDB moves the last writes from its log into a new table.
+    """
     for folder in {Path(log).parent for log in logs}:
         yield from (*folder.glob("*.ldb"), *folder.glob("*.sst"))
 
@@ -195,7 +216,7 @@ def _lock_file_of(path: str) -> str:
 
 
 def _data_files(path: Path) -> list[Path]:
-    """A folder's files that a new dataset would begin with, or else the path itself."""
+    """Returns the database and image files in a folder, or else the path itself."""
     try:
         names = os.listdir(path)
     except (OSError, ValueError):
@@ -213,3 +234,6 @@ def _is_named(path: str, error: str) -> bool:
     # A file of the same name in another folder does not count, if the error gives a folder.
     spellings = re.findall(rf"[^\s\"'(]*{re.escape(name)}", error) if is_data else []
     return any(path.endswith(os.path.join("/", os.path.normpath(each))) for each in spellings)
+
+
+Sign = WaitReason  # the former name, which imgmean_workers still imports

@@ -1,4 +1,4 @@
-"""Exactness at scale, and a dataset or a worker that does not hold still."""
+"""Exactness at scale, and a dataset or a reader that does not hold still."""
 
 import os
 import shutil
@@ -42,7 +42,7 @@ def test_imagenets_count_of_a_constant_pixel_gives_that_pixel(write):
     assert (result.channel_mean, result.channel_std) == ([201] * 3, [0] * 3)
 
 
-def test_floats_give_the_same_bits_on_any_number_of_workers(write):
+def test_floats_give_the_same_bits_on_any_number_of_readers(write):
     images = noise(50, 3, 32, 32, dtype=np.float32) * np.logspace(-6, 6, 50, dtype="f").reshape(
         -1, 1, 1, 1
     )
@@ -83,7 +83,7 @@ def test_a_dataset_that_keeps_changing_fails_after_three_tries(dataset, images):
     assert len(writes) == 3
 
 
-def test_a_crashing_worker_is_a_clear_error_and_the_pool_works_on(dataset, images):
+def test_a_crashing_reader_is_a_clear_error_and_the_pool_works_on(dataset, images):
     source = open_source(dataset)
     with Pool(1) as pool:
         with pytest.raises(errors.ReaderCrashedError, match="train: a reader process died"):
@@ -97,27 +97,27 @@ def test_a_crashing_worker_is_a_clear_error_and_the_pool_works_on(dataset, image
         assert_result(Result.of(Computation(source, Options(), pool).run()), images)
 
 
-def test_a_worker_killed_while_idle_harms_no_computation(dataset, images):
+def test_a_reader_killed_while_idle_harms_no_computation(dataset, images):
     with Pool(1) as pool:
         pool.start()
-        [worker] = pool.map(lambda _: os.getpid(), [None], lambda: None)
-        os.kill(worker, signal.SIGKILL)
+        [reader] = pool.map(lambda _: os.getpid(), [None], lambda: None)
+        os.kill(reader, signal.SIGKILL)
         assert_result(Result.of(Computation(open_source(dataset), Options(), pool).run()), images)
 
 
-def test_giving_up_ends_the_busy_workers(slow_dataset):
+def test_giving_up_ends_the_busy_readers(slow_dataset):
     def give_up(done, total):
         if done:
             raise KeyboardInterrupt
 
     with Pool(1) as pool:
         pool.start()
-        [worker] = map(psutil.Process, pool.map(lambda _: os.getpid(), [None], lambda: None))
+        [reader] = map(psutil.Process, pool.map(lambda _: os.getpid(), [None], lambda: None))
         with pytest.raises(KeyboardInterrupt):
             Result.of(
                 Computation(open_source(slow_dataset), Options(), pool, on_progress=give_up).run()
             )
-        assert all_gone([worker])
+        assert all_gone([reader])
 
 
 def test_no_scratch_file_is_left(images, tmp_path, monkeypatch):

@@ -14,7 +14,7 @@ import pytest
 import imgmean
 from imgmean.core import errors
 from imgmean.engine import waiting, writers
-from imgmean.engine.writers import Lookout
+from imgmean.engine.writers import WriterDetector
 from imgmean.sources.images.folder import FolderSource
 from imgmean.sources.table import open_source
 from imgmean.storage import open_files
@@ -54,13 +54,13 @@ def on_warning():
 
 
 @pytest.fixture
-def no_patience(monkeypatch):
+def no_waiting(monkeypatch):
     """Any wait fails at once."""
-    monkeypatch.setattr(waiting, "PATIENCE_SECONDS", 0)
+    monkeypatch.setattr(waiting, "MAX_WAIT_SECONDS", 0)
 
 
 def sign_of(path, **settings):
-    return Lookout(os.getpid(), **settings).survey(open_source(path))[1]
+    return WriterDetector(os.getpid(), **settings).check(open_source(path))[1]
 
 
 @pytest.mark.parametrize("written", [0, 5], ids=["empty", "half"])
@@ -88,11 +88,13 @@ def test_a_writer_of_any_source_is_seen_until_it_closes_the_file(kind, images, t
         assert not sign_of(path)
 
 
-@pytest.mark.parametrize("share", [0, 0.5])
+@pytest.mark.parametrize("fraction", [0, 0.5])
 @pytest.mark.parametrize("kind", ["npy", "npz", "hdf5"])
-def test_a_file_that_is_not_yet_readable_is_waited_for(kind, share, images, tmp_path, on_warning):
+def test_a_file_that_is_not_yet_readable_is_waited_for(
+    kind, fraction, images, tmp_path, on_warning
+):
     data = (path := SOURCES[kind](tmp_path, images)).read_bytes()
-    path.write_bytes(data[: int(share * len(data))])
+    path.write_bytes(data[: int(fraction * len(data))])
     with holding_open(OPEN_FILE, path) as writer:
         on_warning(lambda: writer(f"file.write({data!r}); file.close()"))
         assert_result(imgmean.compute(path), images)
@@ -119,14 +121,14 @@ def test_a_writer_that_comes_during_the_scan_is_waited_for(images, tmp_path, on_
 
 
 def test_a_writer_that_never_finishes_is_an_error_after_one_warning(dataset, monkeypatch, caplog):
-    monkeypatch.setattr(waiting, "PATIENCE_SECONDS", 0.3)
+    monkeypatch.setattr(waiting, "MAX_WAIT_SECONDS", 0.3)
     with holding_open(OPEN_LMDB, dataset), pytest.raises(errors.DatasetChangingError) as raised:
         imgmean.compute(dataset)
     assert "still being written after ten minutes" in str(raised.value)
     assert len(caplog.records) == 1
 
 
-def test_a_writer_that_has_been_idle_for_a_minute_is_not_waited_for(dataset, images, no_patience):
+def test_a_writer_that_has_been_idle_for_a_minute_is_not_waited_for(dataset, images, no_waiting):
     with holding_open(OPEN_LMDB, dataset):
         assert_result(imgmean.compute(aged(dataset, 61)), images)
 
@@ -134,12 +136,12 @@ def test_a_writer_that_has_been_idle_for_a_minute_is_not_waited_for(dataset, ima
 @pytest.mark.parametrize(
     ("write", "opening"), [(write_lmdb, READ_LMDB), (write_leveldb, OPEN_LEVELDB)]
 )
-def test_a_training_run_is_not_waited_for(write, opening, images, tmp_path, no_patience):
+def test_a_training_run_is_not_waited_for(write, opening, images, tmp_path, no_waiting):
     with holding_open(opening, path := write(tmp_path / "train", map(raw, images))):
         assert_result(imgmean.compute(path), images)
 
 
-def test_the_callers_own_open_databases_are_not_waited_for(dataset, images, tmp_path, no_patience):
+def test_the_callers_own_open_databases_are_not_waited_for(dataset, images, tmp_path, no_waiting):
     with lmdb.open(str(dataset)), open_leveldb(tmp_path / "leveldb") as database:
         for index, image in enumerate(images):
             database.put(b"%08d" % index, raw(image))
@@ -148,7 +150,7 @@ def test_the_callers_own_open_databases_are_not_waited_for(dataset, images, tmp_
 
 
 @pytest.mark.parametrize("workers", [0, 1])
-def test_the_callers_own_open_file_is_not_waited_for(workers, images, tmp_path, no_patience):
+def test_the_callers_own_open_file_is_not_waited_for(workers, images, tmp_path, no_waiting):
     with (path := SOURCES["npy"](tmp_path, images)).open("r+b"):
         assert_result(imgmean.compute(path, workers=workers), images)
 
@@ -159,7 +161,7 @@ def test_the_callers_own_lock_survives_a_look(dataset):
     )
     with lmdb.open(str(dataset)):
         assert not sign_of(dataset)
-        assert not Lookout(os.getpid()).explain_paths([dataset, dataset / "lock.mdb"])
+        assert not WriterDetector(os.getpid()).check_paths([dataset, dataset / "lock.mdb"])
         assert "BlockingIOError" in run("python", "-c", take_lock, dataset / "lock.mdb").stderr
 
 
@@ -202,7 +204,7 @@ def test_locks_show_writers_of_another_users_files(images, tmp_path, hidden_proc
     path = write_hdf5(tmp_path / "c.h5", images)
     for mode, is_writer in (("r", False), ("a", True)):
         with holding_open(f"import h5py; file = h5py.File(sys.argv[1], '{mode}')", path):
-            assert bool(Lookout(os.getpid()).explain_paths([path])) == is_writer
+            assert bool(WriterDetector(os.getpid()).check_paths([path])) == is_writer
 
 
 def test_an_old_dataset_needs_no_look_at_other_processes(dataset):
@@ -234,8 +236,8 @@ def test_a_writer_outside_the_roots_is_not_reported(images, tmp_path):
     (root / "link.png").symlink_to(outside := tmp_path / "outside.png")
     outside.write_bytes(b"new")
     with holding_open(OPEN_FILE, outside):
-        assert Lookout(os.getpid()).explain_paths([root])
-        assert not Lookout(os.getpid(), Roots((root,))).explain_paths([root])
+        assert WriterDetector(os.getpid()).check_paths([root])
+        assert not WriterDetector(os.getpid(), Roots((root,))).check_paths([root])
 
 
 def test_settling_counts_from_the_last_write(write_any, images):
