@@ -11,7 +11,7 @@ import imgmean
 from benchmarks.datasets import Dataset, evict
 from benchmarks.floors import floor_seconds
 from benchmarks.interfaces import OURS, command, ours, peer, service
-from benchmarks.targets import print_targets
+from benchmarks.ratios import print_ratios
 from benchmarks.timing import Contender, print_heading, print_row, race, timed
 from tests.support.programs import BIN
 
@@ -49,7 +49,7 @@ def run(
             if dataset.name == "raw" and caffe:
                 cold = {n: partial(_cold, contenders[n], path) for n in ("Caffe", "command")}
                 rows["raw, cold"] = race(cold, _COLD_ROUNDS)
-    print_targets(rows)
+    print_ratios(rows)
 
 
 def _tool(folder: Path, dataset: Dataset, path: Path, output: Path) -> Contender:

@@ -29,7 +29,7 @@ def floor_seconds(dataset: Dataset, path: Path) -> float:
     pool = loky.get_reusable_executor(cores, timeout=600, env=READER_ENVIRONMENT)
     read = _read_lmdb if dataset.backend == "lmdb" else _read_leveldb
     first_keys = _first_keys(dataset, records, share)
-    start_at = time.time() + 0.5  # all at once, so that they compete for memory as workers do
+    start_at = time.time() + 0.5  # together, so they compete for memory as reader processes do
     shares = [pool.submit(read, path, key, share, start_at) for key in first_keys]
     return max(share.result() for share in shares)
 

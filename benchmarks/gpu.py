@@ -23,9 +23,9 @@ _RAW_SCALES = (1, 5)
 
 
 def run(datasets: Sequence[Dataset], folder: Path, scale: float, rounds: int) -> None:
-    card = cupy.cuda.runtime.getDeviceProperties(0)["name"].decode()
+    gpu_name = cupy.cuda.runtime.getDeviceProperties(0)["name"].decode()
     starts = race({"sums": partial(_start, False), "decodes": partial(_start, True)}, 1)
-    print(f"{card}, CuPy {cupy.__version__}")
+    print(f"{gpu_name}, CuPy {cupy.__version__}")
     print("Starting it takes {sums:.2f} s, and {decodes:.2f} s with decoders".format(**starts))
     columns = ["cpu", "cuda", "cpu / cuda", "cuda GB/s", "bus GB/s", "of the bus", "Caffe / cuda"]
     print_heading(["dataset", *columns])

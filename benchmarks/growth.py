@@ -18,7 +18,7 @@ from tests.support.programs import BIN
 def run(datasets: Sequence[Dataset], folder: Path, scale: float, rounds: int) -> None:
     print_heading(["dataset", "a tenth", "all", "ratio", "MB at a tenth", "MB at all"])
     for dataset in datasets:
-        paths = [dataset.build(folder, share * scale) for share in (0.1, 1)]
+        paths = [dataset.build(folder, fraction * scale) for fraction in (0.1, 1)]
         runs = {path.name: timed(partial(imgmean.compute, path)) for path in paths}
         tenth, whole = race(runs, rounds).values()
         megabytes = [f"{_peak_private_bytes(path) / 1e6:.0f}" for path in paths]

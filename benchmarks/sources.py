@@ -16,7 +16,6 @@ import imgmean
 from benchmarks.datasets import crop, read_afresh
 from benchmarks.interfaces import OURS, ours, peer, service
 from benchmarks.peers import numpy_loop
-from benchmarks.targets import print_targets
 from benchmarks.timing import print_heading, print_row, race, timed
 from imgmean.records.layouts.messages_pb2 import AnnotatedDatum, Datum, TensorProtos
 
@@ -29,22 +28,21 @@ _NET = """layer { type: "ImageData" top: "data" image_data_param { source: "list
 
 def run(folder: Path, scale: float, rounds: int) -> None:
     print_heading(["source", "images", "script", *OURS, "script / command"])
-    rows_of_seconds = {}  # the large ones come last, and stay
 
     def time(path: Path, count: int, script: Callable[[], dict], **options: str) -> None:
         contenders = ours(path, path.with_name(f"{path.name}-means"), client, **options)
-        rows_of_seconds[path.name] = race({"script": timed(script)} | contenders, rounds)
-        _report(path.name, count, rows_of_seconds[path.name])
+        seconds = race({"script": timed(script)} | contenders, rounds)
+        _report(path.name, count, seconds)
         # Pillow smooths as it shrinks.
         found, expected = imgmean.compute(path, **options), script()
         np.testing.assert_allclose(found.channel_mean, expected["mean"], rtol=1e-2)
         np.testing.assert_allclose(found.channel_std, expected["std"], rtol=2e-2)
 
     with service(folder) as client:
-        for share in _SIZES.values():
+        for fraction in _SIZES.values():
             with TemporaryDirectory(dir=folder) as name:
-                here, rows = Path(name), _rows(math.ceil(_ROWS * share * scale))
-                files = _write_pictures(here, math.ceil(_PICTURES * share * scale))
+                here, rows = Path(name), _rows(math.ceil(_ROWS * fraction * scale))
+                files = _write_pictures(here, math.ceil(_PICTURES * fraction * scale))
                 pillow = partial(peer, sys.executable, "pillow_loop.py", here / "folder", _RESIZE)
                 for path in (*_write_lists(here, files), *_write_databases(here, files)):
                     time(path, len(files), pillow, resize=f"{_RESIZE}x{_RESIZE}")
@@ -54,7 +52,6 @@ def run(folder: Path, scale: float, rounds: int) -> None:
                     script = timed(partial(numpy_loop.statistics, rows))
                     runs = {"script": script, "Python": timed(partial(imgmean.compute, images))}
                     _report(kind, len(rows), race(runs, rounds))
-    print_targets(rows_of_seconds)
 
 
 def _report(source: str, count: int, seconds: dict[str, float]) -> None:
