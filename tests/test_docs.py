@@ -21,14 +21,14 @@ PAGES = {page.name: page for page in (PROJECT / "README.md", *sorted(PROJECT.glo
 
 
 def examples(name):
-    """But for the Makefile's own targets. test_deployment.py covers that page."""
+    """The code blocks to run. `make` is left out, and test_deployment.py covers deployment.md."""
     blocks = re.findall(r"(?ms)^```(sh|python|json)\n(.*?)^```", PAGES[name].read_text())
     return [each for each in blocks if name != "deployment.md" and not each[1].startswith("make ")]
 
 
 @pytest.fixture(scope="module")
 def service(tmp_path_factory):
-    """With all that the examples speak of, and its state where a user's is."""
+    """A service with every file that the examples name, and its state folder in a fake home."""
     home, images = tmp_path_factory.mktemp("home"), noise(20, 3, 8, 8)
     for name in ("train_lmdb", "sample_lmdb"):
         aged(write_lmdb(home / name, map(raw, images)))
