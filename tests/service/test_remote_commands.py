@@ -345,5 +345,5 @@ def test_a_redirect_is_not_followed(imgmean, stub):
 def test_the_other_commands_import_nothing_heavy_for_these():
     script = "import sys, imgmean_app.cli.main; print(*sys.modules)"
     loaded = run(sys.executable, "-c", script).stdout.split()
-    assert "imgmean_app.cli.submit" in loaded
+    assert "imgmean_app.cli.remote.submit" in loaded
     assert not {"httpx", "numpy", "pydantic", "rich"}.intersection(loaded)

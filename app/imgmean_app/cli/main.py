@@ -5,8 +5,10 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from imgmean import __version__
-from imgmean_app.cli import check, compute, convert, jobs, schedule, serve, show, submit, worker
+from imgmean_app.cli.local import check, compute, convert, show
 from imgmean_app.cli.process import run_command
+from imgmean_app.cli.remote import jobs, schedule, submit
+from imgmean_app.cli.service import serve, worker
 
 _COMMANDS = {
     "compute": compute,

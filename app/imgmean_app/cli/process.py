@@ -4,18 +4,11 @@ import gc
 import os
 import signal
 import sys
-from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Callable
 
 from imgmean.core.errors import ImgmeanError, InvalidOptionError
-from imgmean.core.options import Options
 from imgmean.engine.processes import READER_ENVIRONMENT
 from imgmean_app.cli.option_flags import with_flags
-
-if TYPE_CHECKING:
-    from imgmean.engine.cache import Cache
-    from imgmean.engine.computation import OnProgress
-    from imgmean.outputs.result import Result
 
 
 class CheckFailedError(Exception):
@@ -51,25 +44,3 @@ def run_command(name: str, command: Callable[[], None]) -> int:
     finally:
         gc.freeze()  # Python's last search for garbage takes as long as a small dataset
     return 0
-
-
-def compute_and_save(
-    source: str | Sequence[str],
-    outputs: Sequence[str],
-    options: Options,
-    workers: int | None = None,
-    on_progress: "OnProgress" = lambda done, total: None,
-    only_binaryproto: bool = False,
-    cache: "Cache | None" = None,
-) -> "Result":
-    from imgmean.api import compute_paths
-    from imgmean.engine.pool import Pool
-    from imgmean.outputs.destination import Destination, save
-
-    destinations = [
-        Destination(name, options.overwrite, is_binaryproto=only_binaryproto) for name in outputs
-    ]
-    with Pool(workers, may_fork=True) as pool:
-        result = compute_paths(source, options, pool, destinations, on_progress, cache)
-    save(destinations, result.mean, result.report, result.source)
-    return result

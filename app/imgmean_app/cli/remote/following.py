@@ -8,9 +8,9 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from imgmean.core.errors import ImgmeanError, printable
-from imgmean_app.cli.client import CALL_SECONDS, Client, UnavailableError, UnreachableError
-from imgmean_app.cli.listings import UNFINISHED, Json, printable_lines
 from imgmean_app.cli.progress import ShowProgress, labelled_progress_bar
+from imgmean_app.cli.remote.client import CALL_SECONDS, Client, UnavailableError, UnreachableError
+from imgmean_app.cli.remote.listings import UNFINISHED, Json, printable_lines
 
 _PATIENCE_SECONDS = 300
 _RETRY_SECONDS = 0.5

@@ -3,29 +3,29 @@
 from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING
 
-from imgmean_app.cli import remote_flags
-from imgmean_app.cli.listings import job_text, jobs_table, print_json, print_list
-from imgmean_app.cli.outcome import download_result, finish
+from imgmean_app.cli.remote import flags
+from imgmean_app.cli.remote.listings import job_text, jobs_table, print_json, print_list
+from imgmean_app.cli.remote.outcome import download_result, finish
 
 if TYPE_CHECKING:
-    from imgmean_app.cli.client import Client
+    from imgmean_app.cli.remote.client import Client
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    add_action = remote_flags.add_actions(parser)
-    remote_flags.add_list_flags(parser)
-    parser.set_defaults(action=_list, limit=remote_flags.DEFAULT_LIMIT)
-    remote_flags.add_list_flags(add_action("list", _list, has_id=False))
-    remote_flags.add_wait_flags(add_action("show", _show))
+    add_action = flags.add_actions(parser)
+    flags.add_list_flags(parser)
+    parser.set_defaults(action=_list, limit=flags.DEFAULT_LIMIT)
+    flags.add_list_flags(add_action("list", _list, has_id=False))
+    flags.add_wait_flags(add_action("show", _show))
     download = add_action("download", _download)
-    remote_flags.add_download_arguments(download)
-    remote_flags.add_timeout_flag(download)
+    flags.add_download_arguments(download)
+    flags.add_timeout_flag(download)
     add_action("cancel", _cancel)
     add_action("delete", _delete)
 
 
 def run(arguments: Namespace) -> None:
-    remote_flags.run_remotely(arguments.action, arguments)
+    flags.run_remotely(arguments.action, arguments)
 
 
 def _list(client: "Client", arguments: Namespace) -> None:
@@ -37,7 +37,7 @@ def _list(client: "Client", arguments: Namespace) -> None:
 
 def _show(client: "Client", arguments: Namespace) -> None:
     """Show a job, with its result or its error."""
-    from imgmean_app.cli.following import Follower
+    from imgmean_app.cli.remote.following import Follower
 
     if arguments.wait or arguments.timeout:
         follower = Follower(client, arguments.timeout)

@@ -9,8 +9,8 @@ from typing import Any
 import httpx
 
 from imgmean.core.errors import ImgmeanError, InvalidOptionError, printable
-from imgmean_app.cli.address import Address, find_service
-from imgmean_app.cli.listings import Json, printable_lines
+from imgmean_app.cli.remote.address import Address, find_service
+from imgmean_app.cli.remote.listings import Json, printable_lines
 
 CALL_SECONDS = 120  # before it accepts a job, the service may list a million files
 _CONNECT_SECONDS = 10

@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from imgmean_app.cli.service_flags import add_service_flags, run_until_stopped
+from imgmean_app.cli.service.flags import add_service_flags, run_until_stopped
 
 
 def add_arguments(parser: ArgumentParser) -> None:

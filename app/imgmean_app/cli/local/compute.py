@@ -5,9 +5,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from imgmean.core.errors import InvalidOptionError
+from imgmean_app.cli.local.computing import compute_and_save
+from imgmean_app.cli.local.paths import split_paths
 from imgmean_app.cli.option_flags import add_option_flags, options_from
-from imgmean_app.cli.paths import add_output_flag, split_paths
-from imgmean_app.cli.process import compute_and_save
+from imgmean_app.cli.paths import add_output_flag
 from imgmean_app.cli.progress import progress_bar
 from imgmean_app.cli.summary import summary
 

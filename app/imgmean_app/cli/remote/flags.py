@@ -8,12 +8,13 @@ from contextlib import closing
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
-from imgmean_app.cli.listings import Json
 from imgmean_app.cli.option_flags import add_option_flags, options_from
-from imgmean_app.cli.paths import add_output_flag, split_remote_paths
+from imgmean_app.cli.paths import add_output_flag
+from imgmean_app.cli.remote.listings import Json
+from imgmean_app.cli.remote.paths import split_remote_paths
 
 if TYPE_CHECKING:
-    from imgmean_app.cli.client import Client
+    from imgmean_app.cli.remote.client import Client
 
 Action = Callable[["Client", Namespace], None]
 
@@ -94,8 +95,8 @@ def request_from(arguments: Namespace) -> Json:
 
 
 def run_remotely(action: Action, arguments: Namespace) -> None:
-    from imgmean_app.cli.address import state_folder
-    from imgmean_app.cli.client import Client
+    from imgmean_app.cli.remote.address import state_folder
+    from imgmean_app.cli.remote.client import Client
 
     with closing(Client(arguments.url, state_folder(arguments.state))) as client:
         action(client, arguments)

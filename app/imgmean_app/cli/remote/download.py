@@ -11,8 +11,8 @@ from imgmean.sources.base import Source
 from imgmean.sources.table import open_source
 from imgmean.storage.atomic import replacing
 from imgmean.storage.roots import ANYWHERE, Roots
-from imgmean_app.cli.following import Follower
-from imgmean_app.cli.listings import Json
+from imgmean_app.cli.remote.following import Follower
+from imgmean_app.cli.remote.listings import Json
 
 _FILES = {".npy": "mean.npy", ".png": "mean.png", ".json": "report.json"}
 

@@ -9,8 +9,9 @@ from typing import NoReturn
 
 from imgmean.core.errors import ImgmeanError
 from imgmean.core.options import Options
+from imgmean_app.cli.local.computing import compute_and_save
 from imgmean_app.cli.option_flags import with_flags
-from imgmean_app.cli.process import compute_and_save, run_command
+from imgmean_app.cli.process import run_command
 from imgmean_app.cli.progress import library_warnings
 
 _BACKENDS = ("lmdb", "leveldb")

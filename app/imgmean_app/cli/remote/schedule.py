@@ -4,8 +4,8 @@ from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING
 
 from imgmean.core.errors import InvalidOptionError, printable
-from imgmean_app.cli import remote_flags
-from imgmean_app.cli.listings import (
+from imgmean_app.cli.remote import flags
+from imgmean_app.cli.remote.listings import (
     Json,
     history_table,
     print_json,
@@ -14,24 +14,24 @@ from imgmean_app.cli.listings import (
     schedule_text,
     schedules_table,
 )
-from imgmean_app.cli.outcome import NoSuccessError, download_result, finish
+from imgmean_app.cli.remote.outcome import NoSuccessError, download_result, finish
 
 if TYPE_CHECKING:
-    from imgmean_app.cli.client import Client
+    from imgmean_app.cli.remote.client import Client
 
 _TIMING = ("cron", "timezone", "on_change", "settle_seconds")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    add_action = remote_flags.add_actions(parser)
-    remote_flags.add_list_flags(parser, of_jobs=False)
-    parser.set_defaults(action=_list, limit=remote_flags.DEFAULT_LIMIT, status=None)
+    add_action = flags.add_actions(parser)
+    flags.add_list_flags(parser, of_jobs=False)
+    parser.set_defaults(action=_list, limit=flags.DEFAULT_LIMIT, status=None)
     _add_timing_and_request(add_action("add", _add, has_id=False))
-    remote_flags.add_list_flags(add_action("list", _list, has_id=False), of_jobs=False)
+    flags.add_list_flags(add_action("list", _list, has_id=False), of_jobs=False)
     add_action("show", _show)
-    remote_flags.add_list_flags(add_action("history", _history))
-    remote_flags.add_download_arguments(add_action("download", _download))
-    remote_flags.add_wait_flags(add_action("run", _run_now))
+    flags.add_list_flags(add_action("history", _history))
+    flags.add_download_arguments(add_action("download", _download))
+    flags.add_wait_flags(add_action("run", _run_now))
     add_action("pause", _pause)
     add_action("resume", _resume)
     add_action("delete", _delete)
@@ -50,11 +50,11 @@ def _add_timing_and_request(parser: ArgumentParser) -> None:
         metavar="S",
         help="how long a changed dataset must hold still first (default: 60)",
     )
-    remote_flags.add_request_arguments(parser, "a file to keep fresh, on the server")
+    flags.add_request_arguments(parser, "a file to keep fresh, on the server")
 
 
 def run(arguments: Namespace) -> None:
-    remote_flags.run_remotely(arguments.action, arguments)
+    flags.run_remotely(arguments.action, arguments)
 
 
 def _add(client: "Client", arguments: Namespace) -> None:
@@ -64,7 +64,7 @@ def _add(client: "Client", arguments: Namespace) -> None:
         raise InvalidOptionError("Say when it runs: pass --cron EXPR, or --on-change, or both.")
     if "timezone" in timing and "cron" not in timing:
         raise InvalidOptionError("--timezone is for --cron. Pass both, or leave it out.")
-    body = remote_flags.request_from(arguments) | timing
+    body = flags.request_from(arguments) | timing
     _print(client.call("POST", "/v1/schedules", body=body), arguments)
 
 
@@ -102,7 +102,7 @@ def _download(client: "Client", arguments: Namespace) -> None:
 
 def _run_now(client: "Client", arguments: Namespace) -> None:
     """Run it now, even if it is paused, and print the job's id."""
-    from imgmean_app.cli.following import Follower
+    from imgmean_app.cli.remote.following import Follower
 
     follower = Follower(client, arguments.timeout)
     follower.job = client.call("POST", f"{_path(arguments)}/run")

@@ -4,12 +4,12 @@ from argparse import Namespace
 from typing import TYPE_CHECKING
 
 from imgmean.core.errors import ImgmeanError, printable
-from imgmean_app.cli.listings import Json, print_json, printable_lines, result_text
+from imgmean_app.cli.remote.listings import Json, print_json, printable_lines, result_text
 
 if TYPE_CHECKING:
-    from imgmean_app.cli.client import Client
-    from imgmean_app.cli.download import Download
-    from imgmean_app.cli.following import Follower
+    from imgmean_app.cli.remote.client import Client
+    from imgmean_app.cli.remote.download import Download
+    from imgmean_app.cli.remote.following import Follower
 
 
 class NoSuccessError(ImgmeanError):
@@ -36,8 +36,8 @@ def finish(follower: "Follower", as_json: bool, download: "Download | None" = No
 def download_result(
     client: "Client", job_id: str, arguments: Namespace, timeout: float | None = None
 ) -> None:
-    from imgmean_app.cli.download import Download
-    from imgmean_app.cli.following import Follower
+    from imgmean_app.cli.remote.download import Download
+    from imgmean_app.cli.remote.following import Follower
 
     download = Download(arguments.output, arguments.overwrite, client.state)
     follower = Follower(client, timeout)

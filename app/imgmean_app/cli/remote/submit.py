@@ -5,42 +5,42 @@ from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING
 
 from imgmean.core.errors import ImgmeanError, InvalidOptionError, printable
-from imgmean_app.cli import remote_flags
-from imgmean_app.cli.listings import UNFINISHED, print_json
-from imgmean_app.cli.outcome import finish
+from imgmean_app.cli.remote import flags
+from imgmean_app.cli.remote.listings import UNFINISHED, print_json
+from imgmean_app.cli.remote.outcome import finish
 
 if TYPE_CHECKING:
-    from imgmean_app.cli.client import Client
+    from imgmean_app.cli.remote.client import Client
 
 _CANCEL_SECONDS = 5
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    remote_flags.add_remote_flags(parser)
+    flags.add_remote_flags(parser)
     add = parser.add_argument
     add("--server-output", metavar="PATH", help="a file for the service to write, on the server")
     add("--no-wait", action="store_true", help="print the job's id, and leave it to run")
-    remote_flags.add_timeout_flag(parser)
-    remote_flags.add_request_arguments(parser, remote_flags.OUTPUT_HELP)
+    flags.add_timeout_flag(parser)
+    flags.add_request_arguments(parser, flags.OUTPUT_HELP)
     parser.epilog = f"Ctrl-C cancels the job. {parser.epilog}"
 
 
 def run(arguments: Namespace) -> None:
-    if arguments.no_wait and remote_flags.request_from(arguments)["output"] is not None:
+    if arguments.no_wait and flags.request_from(arguments)["output"] is not None:
         raise InvalidOptionError(
             "With --no-wait nothing is downloaded.\n"
             "Pass --server-output instead of OUTPUT, or later run: imgmean jobs download ID OUTPUT"
         )
-    remote_flags.run_remotely(_submit, arguments)
+    flags.run_remotely(_submit, arguments)
 
 
 def _submit(client: "Client", arguments: Namespace) -> None:
-    from imgmean_app.cli.following import Follower
+    from imgmean_app.cli.remote.following import Follower
 
-    request, download = remote_flags.request_from(arguments), None
+    request, download = flags.request_from(arguments), None
     output, request["output"] = request["output"], arguments.server_output
     if output is not None:
-        from imgmean_app.cli.download import Download
+        from imgmean_app.cli.remote.download import Download
 
         download = Download(output, arguments.overwrite, client.state)
         download.check(request)

@@ -6,8 +6,9 @@ from dataclasses import asdict
 
 from imgmean.core.errors import InvalidOptionError
 from imgmean.core.options import Options
+from imgmean_app.cli.local.computing import compute_and_save
 from imgmean_app.cli.option_flags import add_option_flags, options_from
-from imgmean_app.cli.process import CheckFailedError, compute_and_save
+from imgmean_app.cli.process import CheckFailedError
 from imgmean_app.cli.progress import progress_bar
 
 

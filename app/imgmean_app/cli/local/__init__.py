@@ -1,0 +1,1 @@
+"""These commands do their work on this machine, and need no service."""

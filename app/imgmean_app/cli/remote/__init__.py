@@ -1,0 +1,1 @@
+"""These commands call a running service over HTTP."""

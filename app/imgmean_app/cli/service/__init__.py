@@ -1,0 +1,1 @@
+"""These commands start the service or one of its workers."""
