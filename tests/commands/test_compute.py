@@ -29,7 +29,7 @@ def damaged_leveldb(path):
 
 
 def heed_signals():
-    """Tests that run in the background inherit these as ignored."""
+    """Tests that run in the background inherit these signals as ignored."""
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
@@ -133,18 +133,17 @@ def test_a_terminal_gets_a_progress_bar(dataset):
 @pytest.mark.parametrize(
     "how", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL], ids=str
 )
-def test_a_signal_leaves_no_worker_and_no_file(how, slow_dataset, tmp_path):
+def test_a_signal_leaves_no_reader_process_and_no_file(how, slow_dataset, tmp_path):
     command = [BIN / "imgmean", "compute", slow_dataset, tmp_path / "mean", "--workers=1"]
     environment = {**os.environ, "TMPDIR": str(tmp_path)}
     with subprocess.Popen(
         command, stderr=subprocess.PIPE, env=environment, preexec_fn=heed_signals
     ) as process:
         eventually(lambda: list(tmp_path.glob("imgmean-*")))
-        workers = psutil.Process(process.pid).children()
+        readers = eventually(psutil.Process(process.pid).children)
         process.send_signal(how)
         assert process.stderr.read() == b""
-    assert workers
-    eventually(lambda: all_gone(workers))
+    eventually(lambda: all_gone(readers))
     assert not (tmp_path / "mean").exists()
     if how != signal.SIGKILL:
         assert (process.returncode, os.listdir(tmp_path)) == (128 + how, [])

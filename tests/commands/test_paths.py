@@ -1,4 +1,4 @@
-"""Which of a command's paths are sources and which are outputs, and that no file is lost."""
+"""A command tells its sources from its outputs, and never loses a file."""
 
 import glob
 import io
@@ -50,7 +50,7 @@ def project(tmp_path, monkeypatch):
 
 
 def compute(words):
-    """The report of `imgmean compute`, run in this process after a shell's expansion."""
+    """Expands patterns as a shell does, runs `imgmean compute` here, and returns its report."""
     expanded = []
     for word in words:
         expanded += [word.strip("'")] if word[0] == "'" else sorted(glob.glob(word)) or [word]

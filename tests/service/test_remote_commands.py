@@ -8,6 +8,7 @@ import subprocess
 import sys
 import threading
 from contextlib import suppress
+from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
@@ -67,14 +68,14 @@ def source(service, folder, images):
 
 @pytest.fixture
 def stub():
-    """A server that gives its `answers` in turn, and keeps the headers of each call."""
+    """This server gives its `answers` in order, and keeps the headers of each call."""
 
     class Handler(BaseHTTPRequestHandler):
         def answer(self):
             self.rfile.read(int(self.headers.get("content-length", 0)))
             server.calls.append(self.headers)
             status, body, *headers = server.answers.pop(0)
-            if status:  # else the answer is lost
+            if status:  # Without a status, the answer is lost.
                 self.send_response(status)
                 for header in headers:
                     self.send_header(*header)
@@ -89,6 +90,10 @@ def stub():
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
         yield server
         server.shutdown()
+
+
+def job_ids(service):
+    return [job["id"] for job in service.get("/v1/jobs").json()["items"]]
 
 
 def newest_job(service):
@@ -138,9 +143,9 @@ def test_a_file_that_matters_is_refused_before_submitting(
     imgmean, service, source, images, tmp_path
 ):
     (notes := tmp_path / "notes").write_text("my notes")
-    before = newest_job(service)
+    before = job_ids(service)
     assert "--overwrite" in imgmean("submit", source, notes, status=1).stderr
-    assert (notes.read_text(), newest_job(service)) == ("my notes", before)
+    assert (notes.read_text(), job_ids(service)) == ("my notes", before)
     imgmean("submit", source, notes, "--overwrite")
     assert notes.read_bytes() == mean_file(images)
 
@@ -180,6 +185,15 @@ def test_a_failed_job_exits_1_and_its_text_is_safe(imgmean, folder, tmp_path):
     assert "is not a Caffe Datum" in shown
 
 
+def test_a_jobs_error_names_flags_except_in_json(imgmean, folder, images):
+    source = write_lmdb(folder / "train", [*map(raw, images), b"bad"])
+    done = imgmean("submit", source, "--json", status=1)
+    job = json.loads(done.stdout)
+    assert '`on_error="skip"`' in job["error"]["message"]
+    assert "pass --on-error skip " in done.stderr
+    assert "pass --on-error skip " in imgmean("jobs", "show", job["id"]).stdout
+
+
 def test_a_job_from_its_id_to_its_deletion(imgmean, service, source, images, tmp_path):
     job_id = imgmean("submit", source, "--no-wait").stdout.strip()
     imgmean("jobs", "download", job_id, "mean")
@@ -193,29 +207,42 @@ def test_a_job_from_its_id_to_its_deletion(imgmean, service, source, images, tmp
     assert "`imgmean jobs` lists" in imgmean("jobs", "show", job_id, status=1).stderr
 
 
-def test_a_timeout_leaves_the_job_and_a_cancelled_one_exits_1(imgmean, service):
-    done = imgmean("submit", "slow", "--no-cache", "--timeout", 0.2, "--json", status=1)
+@pytest.fixture
+def idle_service(tmp_path, dataset):
+    """This service has no worker, so its jobs cannot end before a test has acted on them."""
+    with Service(tmp_path, tmp_path / "state", "--no-worker") as service:
+        yield service
+
+
+def test_a_timeout_leaves_the_job_and_a_cancelled_one_exits_1(imgmean, idle_service):
+    command = partial(imgmean, IMGMEAN_STATE=str(idle_service.state))
+
+    def submit():
+        # On a busy machine, the timeout may pass before the service has answered at all.
+        done = command("submit", "train", "--timeout", 0.2, "--json", status=1)
+        return done.stdout and done
+
+    done = eventually(submit, seconds=120)
     job = json.loads(done.stdout)
     assert f"imgmean jobs show {job['id']} --wait" in done.stderr
-    assert service.job(job)["status"] in ("queued", "running")
-    imgmean("jobs", "cancel", job["id"])
-    assert "was cancelled" in imgmean("jobs", "show", job["id"], "--wait", status=1).stderr
+    assert idle_service.job(job)["status"] == "queued"
+    command("jobs", "cancel", job["id"])
+    assert "was cancelled" in command("jobs", "show", job["id"], "--wait", status=1).stderr
 
 
-def test_a_terminal_gets_a_bar_and_ctrl_c_cancels_the_job(service):
+def test_a_terminal_gets_a_bar_and_ctrl_c_cancels_the_job(idle_service):
     terminal, its_end = pty.openpty()
-    words = "submit", "slow", "--no-cache"
-    with start(service.state, *words, stderr=its_end, TERM="xterm") as command:
+    with start(idle_service.state, "submit", "train", stderr=its_end, TERM="xterm") as command:
         os.close(its_end)
         screen = b""
-        while not re.search(rb"running.* records", screen):
+        while not re.search(rb"queued.* records", screen):
             screen += os.read(terminal, 4096)
         command.send_signal(signal.SIGINT)
-        with suppress(OSError):  # how a terminal ends
+        with suppress(OSError):  # Reading a closed terminal raises this error.
             while more := os.read(terminal, 4096):
                 screen += more
     os.close(terminal)
-    job = newest_job(service)
+    job = newest_job(idle_service)
     assert (command.returncode, job["status"]) == (130, "cancelled")
     assert f"Cancelled job {job['id']}" in screen.decode()
 
@@ -223,10 +250,10 @@ def test_a_terminal_gets_a_bar_and_ctrl_c_cancels_the_job(service):
 def test_submit_says_why_it_waits_and_rides_out_a_restart(tmp_path, dataset, images):
     state = tmp_path / "state"
     with Service(tmp_path, state, "--no-worker"):
-        command = start(state, "submit", dataset, tmp_path / "mean", "--timeout", 90)
+        command = start(state, "submit", dataset, tmp_path / "mean")
         assert "No worker is alive" in command.stderr.readline()
     assert "Cannot reach" in run("imgmean", "jobs", env=environment(state)).stderr
-    with Service(tmp_path, state, "--workers", "1") as second:  # on another port
+    with Service(tmp_path, state, "--workers", "1") as second:  # It gets another port.
         _, errors = command.communicate()
         assert command.returncode == 0, errors
         assert len(second.get("/v1/jobs").json()["items"]) == 1
@@ -342,8 +369,10 @@ def test_a_redirect_is_not_followed(imgmean, stub):
     assert [call["Authorization"] for call in stub.calls] == ["Bearer secret"]
 
 
-def test_the_other_commands_import_nothing_heavy_for_these():
-    script = "import sys, imgmean_app.cli.main; print(*sys.modules)"
-    loaded = run(sys.executable, "-c", script).stdout.split()
-    assert "imgmean_app.cli.remote.submit" in loaded
-    assert not {"httpx", "numpy", "pydantic", "rich"}.intersection(loaded)
+@pytest.mark.parametrize("words", [["compute", "x"], ["submit", "x"], ["serve"]], ids=" ".join)
+def test_parsing_imports_only_the_chosen_command_and_nothing_heavy(words):
+    script = f"import sys, imgmean_app.cli.main as m; m.parse({words}); print(*sys.modules)"
+    loaded = set(run(sys.executable, "-c", script, check=True).stdout.split())
+    groups = {f"imgmean_app.cli.{group}" for group in ("local", "remote", "service")}
+    assert len(groups & loaded) == 1
+    assert not {"httpx", "numpy", "pydantic", "rich"} & loaded

@@ -1,37 +1,44 @@
-"""The `imgmean` command."""
+"""This module is the entry point of `imgmean`: it parses the arguments and runs one command."""
 
+import sys
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
+from importlib import import_module
 
 from imgmean import __version__
-from imgmean_app.cli.local import check, compute, convert, show
+from imgmean_app.cli.help_text import add_examples
 from imgmean_app.cli.process import run_command
-from imgmean_app.cli.remote import jobs, schedule, submit
-from imgmean_app.cli.service import serve, worker
 
+# Each module has `EXAMPLES`, `add_arguments` and `run`. Its docstring is the command's help.
 _COMMANDS = {
-    "compute": compute,
-    "show": show,
-    "convert": convert,
-    "check": check,
-    "serve": serve,
-    "worker": worker,
-    "submit": submit,
-    "jobs": jobs,
-    "schedule": schedule,
+    "compute": "imgmean_app.cli.local.compute",
+    "show": "imgmean_app.cli.local.show",
+    "convert": "imgmean_app.cli.local.convert",
+    "check": "imgmean_app.cli.local.check",
+    "serve": "imgmean_app.cli.service.serve",
+    "worker": "imgmean_app.cli.service.worker",
+    "submit": "imgmean_app.cli.remote.submit",
+    "jobs": "imgmean_app.cli.remote.jobs",
+    "schedule": "imgmean_app.cli.remote.schedule",
 }
+_EXAMPLES = (
+    "imgmean compute train_lmdb mean.binaryproto",
+    "imgmean serve --root /data",
+    "imgmean submit train_lmdb mean.binaryproto",
+)
 
 
 class _CommandParser(ArgumentParser):
-    """Lets options stand between a command's paths, which a subparser alone does not."""
+    """This parser allows flags between a command's paths, which a plain subparser does not."""
 
     _is_parsing = False
 
     def parse_known_args(  # type: ignore[override]
         self, args: Sequence[str] | None = None, namespace: Namespace | None = None
     ) -> tuple[Namespace, list[str]]:
-        if self._is_parsing or self._subparsers:  # of a command with actions, each does it itself
+        # argparse cannot intermix for a command with actions, so each action's parser does it.
+        if self._is_parsing or self._subparsers:
             return super().parse_known_args(args, namespace or Namespace())
         self._is_parsing = True
         try:
@@ -45,13 +52,35 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def parse(argv: Sequence[str] | None) -> Callable[[], None]:
-    """The command that these words ask for, ready to run."""
-    parser = ArgumentParser("imgmean", description="Exact, fast means of image datasets.")
+    """Returns a function that runs the command which the arguments ask for."""
+    words = sys.argv[1:] if argv is None else argv
+    # To start quickly, only the chosen command is imported. The general help needs them all.
+    names = [words[0]] if words and words[0] in _COMMANDS else list(_COMMANDS)
+    arguments = build_parser(names).parse_args(words)
+    return partial(import_module(_COMMANDS[arguments.command]).run, arguments)
+
+
+def build_parser(names: Iterable[str] = _COMMANDS) -> ArgumentParser:
+    """Returns a parser that knows the named commands."""
+    parser = ArgumentParser(
+        "imgmean",
+        usage="%(prog)s [-h] [--version] COMMAND ...",
+        description="imgmean computes exact means of image datasets, fast.",
+        epilog="`imgmean COMMAND --help` describes a command.",
+    )
     parser.add_argument("--version", action="version", version=f"imgmean {__version__}")
-    commands = parser.add_subparsers(dest="command", required=True, parser_class=_CommandParser)
-    for name, module in _COMMANDS.items():
-        module.add_arguments(
-            commands.add_parser(name, help=module.__doc__, description=module.__doc__)
-        )
-    arguments = parser.parse_args(argv)
-    return partial(_COMMANDS[arguments.command].run, arguments)
+    add_examples(parser, _EXAMPLES)
+    commands = parser.add_subparsers(
+        title="commands",
+        metavar="COMMAND",
+        prog="imgmean",
+        dest="command",
+        required=True,
+        parser_class=_CommandParser,
+    )
+    for name in names:
+        module = import_module(_COMMANDS[name])
+        command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
+        module.add_arguments(command)
+        add_examples(command, module.EXAMPLES)
+    return parser

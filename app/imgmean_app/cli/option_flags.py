@@ -1,31 +1,40 @@
-"""The library's options as command-line flags."""
+"""This module derives the commands' flags from the fields of the library's `Options`."""
 
 import re
 from argparse import ArgumentParser, Namespace
-from dataclasses import fields
-from typing import Any
+from dataclasses import Field, fields
+from typing import Any, get_args
 
 from imgmean.core.options import Options, choices
 
-_VALUES: dict[str, dict[str, Any]] = {
-    "resize": {"metavar": "HxW"},
-    "root_folder": {"metavar": "DIR"},
-    "key": {"metavar": "NAME"},
-    "layer": {"metavar": "NAME"},
-    "value_max": {"metavar": "WHITE", "type": float},
-}
+# Messages also name these arguments, which are flags but not fields of `Options`.
+_OTHER_NAMES = ("workers", "cache", "cron", "timezone", "on_change", "settle_seconds")
+
+
+def flag_of(name: str) -> str:
+    return f"--{name.replace('_', '-')}"
 
 
 def add_option_flags(parser: ArgumentParser) -> None:
+    group = parser.add_argument_group("options of the computation")
     for option in fields(Options):
-        flag, description = f"--{option.name.replace('_', '-')}", option.metadata["description"]
-        if option.type is bool:
-            parser.add_argument(flag, action="store_true", default=False, help=description)
-            continue
+        text = with_flags(option.metadata["description"]).replace("%", "%%")
         if option.default:
-            description += f" (default: {option.default})"
-        value = _VALUES.get(option.name, {"choices": choices(option.type)})
-        parser.add_argument(flag, default=option.default, help=description, **value)
+            text += f" (default: {option.default})"
+        group.add_argument(
+            flag_of(option.name), default=option.default, help=text, **_value_settings(option)
+        )
+
+
+def _value_settings(option: Field[Any]) -> dict[str, Any]:
+    """Tells argparse how to read the option. `Options` itself parses any value but a number."""
+    if option.type is bool:
+        return {"action": "store_true"}
+    if words := choices(option.type):
+        return {"choices": words}
+    types = set(get_args(option.type) or [option.type]) - {type(None)}
+    convert = types.pop() if types in ({int}, {float}) else str
+    return {"metavar": option.metadata["metavar"], "type": convert}
 
 
 def options_from(arguments: Namespace) -> Options:
@@ -36,7 +45,9 @@ def with_flags(message: str) -> str:
     """Respells the options that a message names: `on_error="skip"` becomes --on-error skip."""
 
     def as_flag(option: re.Match[str]) -> str:
-        return f"--{option[1].replace('_', '-')}" + (f" {option[2]}" if option[2] else "")
+        return flag_of(option[1]) + (f" {option[2]}" if option[2] else "")
 
-    names = "|".join([*(option.name for option in fields(Options)), "workers", "cache"])
+    if "`" not in message:  # Compiling the pattern would slow the start of every command.
+        return message
+    names = "|".join([*(option.name for option in fields(Options)), *_OTHER_NAMES])
     return re.sub(rf'`({names})(?:="([^"`]*)"|=True)?`', as_flag, message)

@@ -1,4 +1,4 @@
-"""What both commands do as a process: set up, end cleanly, and compute."""
+"""This module runs a command: it sets up the process, and turns errors into exit statuses."""
 
 import gc
 import os
@@ -12,18 +12,19 @@ from imgmean_app.cli.option_flags import with_flags
 
 
 class CheckFailedError(Exception):
-    """The command has said why."""
+    """A check has failed, and the command has already printed the reason."""
 
 
 def run_command(name: str, command: Callable[[], None]) -> int:
-    """The exit status. An expected error is one message, with no traceback."""
+    """Returns the exit status. An expected error is printed as one message, with no traceback."""
     os.environ.update(READER_ENVIRONMENT)
-    gc.set_threshold(100_000)  # imports make many objects and no garbage
-    # As an exception, it stops the workers and removes their scratch files on its way out.
+    gc.set_threshold(100_000)  # Imports create many objects, but no garbage.
+    # A signal becomes an exception, so that reader processes and scratch files are cleaned up.
     for stop in (signal.SIGTERM, signal.SIGHUP):
-        if signal.getsignal(stop) == signal.SIG_DFL:  # nohup stays in force
+        if signal.getsignal(stop) == signal.SIG_DFL:  # A signal that nohup ignores stays ignored.
             signal.signal(stop, lambda number, frame: sys.exit(128 + number))
-    sys.stdout = sys.stdout or open(os.devnull, "w")  # noqa: SIM115 (the shell has closed it)
+    # Python sets sys.stdout to None if the shell has closed it.
+    sys.stdout = sys.stdout or open(os.devnull, "w")  # noqa: SIM115
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         command()
@@ -35,12 +36,13 @@ def run_command(name: str, command: Callable[[], None]) -> int:
         return 1
     except KeyboardInterrupt:
         return 128 + signal.SIGINT
-    except OSError as error:  # such as a full disk under stdout
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # for the flush at exit
+    except OSError as error:  # For example, stdout goes to a full disk.
+        # Python flushes stdout again at exit, which must not fail a second time.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         if isinstance(error, BrokenPipeError):
             return 128 + signal.SIGPIPE
         print(f"{name}: {error}", file=sys.stderr)
         return 1
     finally:
-        gc.freeze()  # Python's last search for garbage takes as long as a small dataset
+        gc.freeze()  # Otherwise, the final garbage collection takes as long as a small dataset.
     return 0

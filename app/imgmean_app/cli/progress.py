@@ -1,14 +1,17 @@
-"""The progress bar, which only a terminal gets."""
+"""This module shows warnings on stderr, and also a progress bar if stderr is a terminal."""
 
 import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 
-# Loading the bar takes as long as a small dataset does, so a quick run has none.
+from imgmean_app.cli.option_flags import with_flags
+
+# Importing the bar takes as long as reading a small dataset, so a quick run shows no bar.
 _QUIET_SECONDS = 0.5
 
-# Records done, their total, a word before the bar, and a line that stays, on a terminal or not.
+# The arguments are the records done, their total, the bar's label, and a note. A note is printed
+# as a line of its own, even if there is no terminal.
 ShowProgress = Callable[[int, int | None, str, str | None], None]
 
 
@@ -32,12 +35,12 @@ def progress_bar() -> Iterator[Callable[[int, int | None], None]]:
 
 @contextmanager
 def library_warnings(show: Callable[[str], None]) -> Iterator[None]:
-    """Passes the library's warnings to `show`, such as that it waits for a writer."""
-    import logging  # only the commands that compute need it
+    """Passes the library's warnings to `show`, with their options spelt as flags."""
+    import logging  # Only the commands that compute need this module.
 
     class Handler(logging.Handler):
         def emit(self, record: logging.LogRecord) -> None:
-            show(record.getMessage())
+            show(with_flags(record.getMessage()))
 
     logger, handler = logging.getLogger("imgmean"), Handler(logging.WARNING)
     logger.addHandler(handler)
@@ -62,7 +65,7 @@ def labelled_progress_bar() -> Iterator[ShowProgress]:
         "{task.completed:,} records",
         progress.TimeRemainingColumn(),
     )
-    # Drawn on each update, not by a thread, which would keep the workers from being forked.
+    # Each update draws the bar, because a drawing thread would prevent forking reader processes.
     with progress.Progress(
         *columns,
         console=Console(stderr=True),

@@ -1,9 +1,10 @@
-"""A report, for people to read."""
+"""This module formats reports and mean files for the terminal."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from imgmean.core.errors import brief_names, printable
+from imgmean_app.cli.option_flags import with_flags
 
 if TYPE_CHECKING:
     from imgmean.outputs.mean_files import MeanFile
@@ -25,7 +26,7 @@ def summary(source: str | Sequence[str], report: "Report", outputs: Sequence[str
     ]
     if len(report.channel_mean) <= _MAX_CHANNELS_SHOWN:
         for framework, preset in report.presets.items():
-            if framework != "timm":  # it wants what torchvision does
+            if framework != "timm":  # Its line would repeat torchvision's.
                 rows.append((framework, f"{preset.snippet}  # {preset.order}, {preset.range}"))
     if not report.shape:
         rows.append(("shapes", _counts(report.shapes)))
@@ -35,7 +36,7 @@ def summary(source: str | Sequence[str], report: "Report", outputs: Sequence[str
         rows.append(("paths from", report.base))
     if report.passed_over:
         rows.append(("passed over", f"{report.passed_over:,} hidden, or not images"))
-    rows += [("note", note) for note in report.notes]
+    rows += [("note", with_flags(note)) for note in report.notes]
     if report.reused:
         rows.append(("reused", f"{report.reused:,} from the cache"))
     if report.gpu_decoded:
@@ -47,10 +48,9 @@ def summary(source: str | Sequence[str], report: "Report", outputs: Sequence[str
     if report.skipped:
         rows.append(("skipped", f"{report.skipped:,}"))
         shown = report.skipped_records[:_MAX_ITEMS_SHOWN]
-        rows += [("", f'"{record.key}" {record.reason}') for record in shown]
-    if (
-        report.sources and list(source[: len(report.sources)]) != report.sources
-    ):  # a pattern stood for them
+        rows += [("", f'"{record.key}" {with_flags(record.reason)}') for record in shown]
+    # The sources that were read differ from those given if a pattern was expanded.
+    if report.sources and list(source[: len(report.sources)]) != report.sources:
         rows.append(("read", brief_names(report.sources, report.source_count)))
     rows += [("wrote", output) for output in outputs]
     heading = (

@@ -7,21 +7,26 @@ from dataclasses import asdict
 from imgmean.core.errors import InvalidOptionError
 from imgmean.core.options import Options
 from imgmean_app.cli.local.computing import compute_and_save
-from imgmean_app.cli.option_flags import add_option_flags, options_from
+from imgmean_app.cli.option_flags import add_option_flags, options_from, with_flags
 from imgmean_app.cli.process import CheckFailedError
 from imgmean_app.cli.progress import progress_bar
 
+EXAMPLES = (
+    "imgmean check train_val.prototxt",
+    "imgmean check mean.binaryproto --against train_lmdb",
+)
+
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("file", metavar="NET|MEAN", help="a prototxt, or a mean file")
-    parser.add_argument("--against", metavar="SOURCE", help="the dataset of which MEAN should be")
+    parser.add_argument("file", metavar="NET|MEAN", help="check this prototxt or mean file")
+    parser.add_argument("--against", metavar="SOURCE", help="compare MEAN with this dataset's mean")
     parser.add_argument("--json", action="store_true", help="print the outcome as JSON")
     add_option_flags(parser)
 
 
 def run(arguments: Namespace) -> None:
     outcome, text, passed = (_net if arguments.against is None else _mean)(arguments)
-    print(json.dumps(outcome, indent=2) if arguments.json else text)
+    print(json.dumps(outcome, indent=2) if arguments.json else with_flags(text))
     if not passed:
         raise CheckFailedError
 
@@ -32,7 +37,7 @@ def _net(arguments: Namespace) -> tuple[object, str, bool]:
 
     if options_from(arguments) != Options():
         raise InvalidOptionError(
-            "Options are for --against. Of a net, every data layer is checked."
+            "These options apply only with --against. A net's check covers every data layer."
         )
     with Pool(may_fork=True) as pool:
         check = check_net(arguments.file, pool)

@@ -15,6 +15,13 @@ from imgmean_app.cli.summary import summary
 if TYPE_CHECKING:
     from imgmean.engine.cache import Cache
 
+EXAMPLES = (
+    "imgmean compute train_lmdb mean.binaryproto",
+    "imgmean compute photos/ mean.npy --resize 256x256",
+    "imgmean compute train_lmdb val_lmdb -o mean.binaryproto -o report.json",
+    "imgmean compute train.h5 --key images --json",
+)
+
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.usage = (
@@ -24,15 +31,23 @@ def add_arguments(parser: ArgumentParser) -> None:
         "paths",
         metavar="SOURCE",
         nargs="+",
-        help="a database, images, a list, arrays, a net, or a pattern; several are one dataset",
+        help="read a database, images, a list, arrays, a net or a pattern; "
+        "several sources form one dataset",
     )
-    add_output_flag(parser, "a file to write: .binaryproto, .npy, .png or .json; it may repeat")
+    add_output_flag(parser, "write this .binaryproto, .npy, .png or .json file; -o may repeat")
     parser.add_argument("--json", action="store_true", help="print the report as JSON")
-    parser.add_argument("--workers", type=int, metavar="N", help="processes (default: one a core)")
     parser.add_argument(
-        "--cache", metavar="DIR", type=Path, help="keep sums here, to decode only what has changed"
+        "--workers", type=int, metavar="N", help="use N reader processes (default: one per core)"
     )
-    parser.add_argument("--cache-size", metavar="SIZE", help="its cap (default: 4GiB)")
+    parser.add_argument(
+        "--cache",
+        metavar="DIR",
+        type=Path,
+        help="cache sums in DIR, so that later runs decode only what has changed",
+    )
+    parser.add_argument(
+        "--cache-size", metavar="SIZE", help="limit the cache to SIZE (default: 4GiB)"
+    )
     add_option_flags(parser)
 
 
@@ -57,4 +72,6 @@ def _cache(folder: Path, size: str | None) -> "Cache":
     try:
         return Cache(folder, int(TypeAdapter(ByteSize).validate_python(size)))
     except ValueError:
-        raise InvalidOptionError(f"--cache-size must be such as 500MB, not {size!r}.") from None
+        raise InvalidOptionError(
+            f"--cache-size must be a size such as 500MB, not {size!r}."
+        ) from None

@@ -1,4 +1,4 @@
-"""`compute_image_mean`: the arguments, log lines, file and exit status of Caffe's tool."""
+"""`compute_image_mean` copies the arguments, log lines, file and exit status of Caffe's tool."""
 
 import os
 import sys
@@ -9,14 +9,19 @@ from typing import NoReturn
 
 from imgmean.core.errors import ImgmeanError
 from imgmean.core.options import Options
+from imgmean_app.cli.help_text import add_examples
 from imgmean_app.cli.local.computing import compute_and_save
 from imgmean_app.cli.option_flags import with_flags
 from imgmean_app.cli.process import run_command
 from imgmean_app.cli.progress import library_warnings
 
+EXAMPLES = (
+    "compute_image_mean train_lmdb mean.binaryproto",
+    "compute_image_mean -backend=leveldb train_leveldb mean.binaryproto",
+)
 _BACKENDS = ("lmdb", "leveldb")
 _LOG_EVERY = 10_000
-# Caffe's tools all take glog's flags. We always log to stderr, so these change nothing.
+# Caffe's tools all take glog's flags. This command always logs to stderr, and ignores these.
 _GLOG_SWITCHES = ("logtostderr", "alsologtostderr", "colorlogtostderr", "log_prefix")
 _GLOG_VALUES = ("log_dir", "stderrthreshold", "logbufsecs", "max_log_size", "v", "vmodule")
 
@@ -27,29 +32,36 @@ class _Parser(ArgumentParser):
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    arguments = _parse(sys.argv[1:] if argv is None else argv)
+    arguments = parse(sys.argv[1:] if argv is None else argv)
     return run_command("compute_image_mean", lambda: _run(arguments))
 
 
-def _parse(argv: Sequence[str]) -> Namespace:
+def parse(argv: Sequence[str]) -> Namespace:
     parser = _Parser(
         "compute_image_mean",
         usage="%(prog)s [-backend=lmdb|leveldb] INPUT_DB [OUTPUT_FILE]",
         description="Compute the mean image of an LMDB or a LevelDB. `imgmean compute` does more.",
         allow_abbrev=False,
     )
+    add_examples(parser, EXAMPLES)
     add = parser.add_argument
-    add("input_db", metavar="INPUT_DB", help="an LMDB or a LevelDB")
-    add("output_file", metavar="OUTPUT_FILE", nargs="?", help="the binaryproto to write")
+    add("input_db", metavar="INPUT_DB", help="read this LMDB or LevelDB")
+    add("output_file", metavar="OUTPUT_FILE", nargs="?", help="write the mean to this binaryproto")
     add("old_backend", nargs="?", choices=_BACKENDS, metavar="BACKEND", help=SUPPRESS)
-    add("-backend", "--backend", choices=_BACKENDS, help="not needed: the contents tell")
+    add(
+        "-backend",
+        "--backend",
+        choices=_BACKENDS,
+        help="this flag is ignored, since the format is detected",
+    )
     quiet = os.environ.get("GLOG_minloglevel") or "0"  # noqa: SIM112
     add(
         "-minloglevel",
         "--minloglevel",
         type=int,
         default=quiet,
-        help="1 logs no progress; 2 only errors",
+        metavar="LEVEL",
+        help="level 1 hides the progress, and level 2 also hides warnings",
     )
     for name in _GLOG_VALUES:
         add(f"-{name}", f"--{name}", help=SUPPRESS)
@@ -88,7 +100,7 @@ def _run(arguments: Namespace) -> None:
                 only_binaryproto=True,
             ).report
     except ImgmeanError as error:
-        hint = "\nOptions go to: imgmean compute INPUT_DB OUTPUT_FILE" * (
+        hint = "\nTo pass options, run: imgmean compute INPUT_DB OUTPUT_FILE" * (
             with_flags(str(error)) != str(error)
         )
         raise ImgmeanError(f"{error}{hint}") from error

@@ -7,13 +7,18 @@ from imgmean.core.errors import InvalidOptionError, OutputError
 from imgmean.core.options import parse_size
 from imgmean.storage.roots import ANYWHERE
 
+EXAMPLES = (
+    "imgmean convert mean.binaryproto mean.npy",
+    "imgmean convert mean.binaryproto cropped.binaryproto --crop 224x224",
+)
+
 
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("mean", metavar="MEAN", help="a binaryproto or a .npy")
-    add("output", metavar="OUTPUT", help=".binaryproto, .npy, .png or .json")
-    add("--crop", metavar="HxW", help="take the middle, as Caffe's test crop does")
-    add("--resize", metavar="HxW", help="resize it, bilinearly")
+    add("mean", metavar="MEAN", help="read this .binaryproto or .npy file")
+    add("output", metavar="OUTPUT", help="write this .binaryproto, .npy, .png or .json file")
+    add("--crop", metavar="HxW", help="keep the centre, as Caffe's test crop does")
+    add("--resize", metavar="HxW", help="resize the mean with bilinear interpolation")
     add("--overwrite", action="store_true", help="replace OUTPUT even if it is not a mean file")
 
 
@@ -30,7 +35,7 @@ def run(arguments: Namespace) -> None:
         arguments.output
     ):
         raise OutputError(
-            f"{arguments.output}: this is the input.\nName another, or pass --overwrite."
+            f"{arguments.output}: this file is the input.\nName another file, or pass --overwrite."
         )
     mean = file.mean
     if arguments.resize is not None:
@@ -40,8 +45,8 @@ def run(arguments: Namespace) -> None:
         top, left = (mean.shape[1] - height) // 2, (mean.shape[2] - width) // 2
         if min(top, left) < 0:
             raise OutputError(
-                f"{arguments.mean}: it is {shape_text(mean.shape)}, too small to crop to "
-                f"{height}x{width}.\nPass --resize instead."
+                f"{arguments.mean}: the mean is {shape_text(mean.shape)}, too small to crop "
+                f"to {height}x{width}.\nPass --resize instead."
             )
         mean = mean[:, top : top + height, left : left + width]
     save([Destination(arguments.output, arguments.overwrite)], mean, replace(file, mean=mean), None)

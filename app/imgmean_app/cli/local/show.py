@@ -4,10 +4,15 @@ from argparse import ArgumentParser, Namespace
 
 from imgmean_app.cli.summary import mean_file_summary
 
+EXAMPLES = (
+    "imgmean show mean.binaryproto",
+    "imgmean show mean.npy --json",
+)
+
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("mean", metavar="MEAN", help="a binaryproto or a .npy")
-    parser.add_argument("--json", action="store_true", help="print it as JSON")
+    parser.add_argument("mean", metavar="MEAN", help="read this .binaryproto or .npy file")
+    parser.add_argument("--json", action="store_true", help="print the summary as JSON")
 
 
 def run(arguments: Namespace) -> None:

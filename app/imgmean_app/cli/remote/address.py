@@ -1,4 +1,4 @@
-"""Where the service is, and which token it may be sent."""
+"""This module finds the service's address, and the token that may be sent to it."""
 
 import fcntl
 import ipaddress
@@ -18,11 +18,14 @@ DEFAULT_URL = "http://127.0.0.1:8000"
 class Address:
     url: str
     token: str | None = field(repr=False)
-    is_local: bool  # then no proxy may see its calls
-    url_file: Path | None = None  # if the token is the state folder's
+    is_local: bool  # Calls to a local service bypass any proxy.
+    url_file: Path | None = None  # This is set if the token came from the state folder.
 
     def has_stopped(self) -> bool:
-        """Then anyone may have taken its port. A running service holds a lock on the file."""
+        """Tells whether the service has stopped, in which case anyone may have taken its port.
+
+        A running service holds a lock on its `url` file.
+        """
         if not self.url_file:
             return False
         try:
@@ -40,7 +43,7 @@ def state_folder(given: str | None) -> Path:
 
 
 def find_service(url: str | None, state: Path) -> Address:
-    """It only reads the state folder, whose token goes to no service but that folder's own."""
+    """Returns the address. A state folder's token is only ever sent to that folder's service."""
     given, own = url or os.environ.get("IMGMEAN_URL"), _line(state / "url")
     if given:
         target = _parse(given, "--url" if url else "IMGMEAN_URL")
@@ -49,10 +52,10 @@ def find_service(url: str | None, state: Path) -> Address:
     token, origin = os.environ.get("IMGMEAN_TOKEN", "").strip(), "IMGMEAN_TOKEN"
     url_file = None
     if is_own := own in _spellings(target):
-        # Not by name: "localhost" may lead to ::1, where someone else can have the same port.
+        # The stored address is used, as "localhost" may mean ::1, where another user can listen.
         target = httpx.URL(own)
         if not token:
-            # The header is always the last service's; `token` is stale if IMGMEAN_TOKEN gave it.
+            # `auth-header` is always current. `token` is stale if the service used IMGMEAN_TOKEN.
             token = _line(state / "auth-header").rpartition(" ")[2] or _line(state / "token")
             origin, url_file = f"The token in {state}", state / "url" if token else None
     if token and not all("!" <= char <= "~" for char in token):
@@ -61,7 +64,7 @@ def find_service(url: str | None, state: Path) -> Address:
 
 
 def _parse(text: str, origin: str) -> httpx.URL:
-    """The link that the service prints ends in its token, so that part is dropped, unshown."""
+    """Drops the query and the fragment, since the link that the service prints holds its token."""
     try:
         url = httpx.URL(text if "://" in text else f"http://{text}")
         is_valid = url.scheme in ("http", "https") and url.host and 0 < (url.port or 1) < 65536
@@ -95,5 +98,5 @@ def _is_loopback(host: str) -> bool:
 def _line(file: Path) -> str:
     try:
         return file.read_text(errors="replace").strip()
-    except OSError:  # no service has run here, or it is another user's
+    except OSError:  # No service has run here, or the folder belongs to another user.
         return ""

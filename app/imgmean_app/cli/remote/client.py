@@ -1,4 +1,4 @@
-"""Calls to a running service. Whatever goes wrong with one becomes an error of ours here."""
+"""This module calls a running service, and turns every failure into an `ImgmeanError`."""
 
 import json
 import re
@@ -9,10 +9,11 @@ from typing import Any
 import httpx
 
 from imgmean.core.errors import ImgmeanError, InvalidOptionError, printable
+from imgmean_app.cli.option_flags import flag_of
 from imgmean_app.cli.remote.address import Address, find_service
 from imgmean_app.cli.remote.listings import Json, printable_lines
 
-CALL_SECONDS = 120  # before it accepts a job, the service may list a million files
+CALL_SECONDS = 120  # The service may list a million files before it accepts a job.
 _CONNECT_SECONDS = 10
 _PAGE_SIZE = 200
 _REMEDIES = {
@@ -33,7 +34,7 @@ class UnavailableError(ImgmeanError):
 
 
 class UnreachableError(UnavailableError):
-    """The call has not arrived."""
+    """The call did not reach the service."""
 
     code = "unreachable"
 
@@ -45,7 +46,7 @@ class Client:
         self._http = _connect(self.address)
 
     def find_again(self) -> None:
-        """A local service may come back on another port, or with another token."""
+        """Reads the address again, as a local service may restart with another port or token."""
         if (self.state / "url").exists():
             address = find_service(self._given_url, self.state)
             if address != self.address:
@@ -59,11 +60,11 @@ class Client:
         return self.call("GET", path)
 
     def call(self, method: str, path: str, **details: Any) -> Json:
-        """The job or the schedule that is the answer. `details` are those of `send`."""
+        """Returns the job or the schedule in the answer. `details` are passed to `send`."""
         return self._json(self.send(method, path, **details), "id", "status", "request")
 
     def items(self, path: str, limit: int, status: str | None = None) -> tuple[list[Json], bool]:
-        """The newest of a list, and whether it has more."""
+        """Returns the newest `limit` items of a list, and whether the list has more."""
         items: list[Json] = []
         cursor = None
         while True:
@@ -92,7 +93,7 @@ class Client:
                 method,
                 url + path,
                 params={name: value for name, value in (query or {}).items() if value is not None},
-                # In ASCII, which unlike httpx's UTF-8 can carry any file name.
+                # Escaped ASCII can carry any file name, which httpx's UTF-8 cannot.
                 content=None if body is None else json.dumps(body),
                 headers={"Content-Type": "application/json", **(headers or {})},
                 timeout=httpx.Timeout(seconds, connect=min(seconds, _CONNECT_SECONDS)),
@@ -105,7 +106,7 @@ class Client:
         except httpx.HTTPError as error:
             raise UnavailableError(
                 f"The service at {url} did not answer: {_cause(error)}.\n"
-                "See that it is running, and try again."
+                "Check that it is running, and try again."
             ) from None
         if not answer.is_success:
             raise self._refusal(answer)
@@ -115,30 +116,30 @@ class Client:
         with suppress(ValueError):
             if isinstance(found := answer.json(), dict) and found.keys() >= set(fields):
                 return found
-        raise self._stranger(answer)
+        raise self._not_a_service(answer)
 
     def _refusal(self, answer: httpx.Response) -> ImgmeanError:
         url, status = self.address.url, answer.status_code
         if answer.is_redirect:
             return RefusedError(
                 f"{url} redirects to {printable(answer.headers.get('location', 'elsewhere'))}, "
-                "where no token is sent unasked.\nPass the service's own address as --url."
+                "but imgmean follows no redirects.\nPass the service's own address as --url."
             )
         code = detail = ""
         with suppress(ValueError, KeyError, TypeError):
             problem = answer.json()
             code, detail = str(problem["code"]), printable_lines(str(problem["detail"]))
-        if status in (502, 503, 504):  # a proxy in front has its own words for it
+        if status in (502, 503, 504):  # These may come from a proxy, without a `detail`.
             return UnavailableError(
                 detail or f"The service at {url} is unavailable ({status}).\nTry again later."
             )
         if not code or code == "not_found":
-            return self._stranger(answer)
+            return self._not_a_service(answer)
         if code == "unauthorized":
-            cause = "does not accept the token" if self.address.token else "wants a token"
+            cause = "does not accept the token" if self.address.token else "requires a token"
             return RefusedError(
-                f"The service at {url} {cause}.\nSet IMGMEAN_TOKEN to the one in its state "
-                "folder's `token` file. On its own machine, --state with that folder is enough."
+                f"The service at {url} {cause}.\nSet IMGMEAN_TOKEN to the contents of the "
+                "`token` file in its state folder. On the same machine, pass --state instead."
             )
         if code in ("invalid_request", "invalid_option"):
             return InvalidOptionError(re.sub(r"(?m)^(?:body|query)\.(\w+)", _as_flag, detail))
@@ -146,9 +147,9 @@ class Client:
             return RefusedError(f"The service at {url} has failed.\n{detail}")
         return RefusedError(f"{detail}\n{_REMEDIES.get(code, '')}".strip())
 
-    def _stranger(self, answer: httpx.Response) -> RefusedError:
+    def _not_a_service(self, answer: httpx.Response) -> RefusedError:
         return RefusedError(
-            f"What answers at {self.address.url} (with status {answer.status_code}) is not an "
+            f"The server at {self.address.url} (with status {answer.status_code}) is not an "
             "imgmean service.\nName yours with --url or --state."
         )
 
@@ -158,13 +159,13 @@ def _connect(address: Address) -> httpx.Client:
         return httpx.Client(
             headers={"Authorization": f"Bearer {address.token}"} if address.token else {},
             follow_redirects=False,
-            # Given a transport, httpx takes no proxy from the environment.
+            # httpx ignores the environment's proxies when it is given a transport.
             transport=httpx.HTTPTransport() if address.is_local else None,
         )
     except (ImportError, OSError, ValueError, httpx.InvalidURL) as error:
         raise UnreachableError(
             f"Cannot prepare calls to {address.url}: {_cause(error)}.\n"
-            "Mend or unset HTTP_PROXY, HTTPS_PROXY, ALL_PROXY or SSL_CERT_FILE."
+            "Correct or unset HTTP_PROXY, HTTPS_PROXY, ALL_PROXY or SSL_CERT_FILE."
         ) from None
 
 
@@ -174,4 +175,4 @@ def _cause(error: Exception) -> str:
 
 def _as_flag(field: re.Match[str]) -> str:
     name = field[1]
-    return name.upper() if name in ("source", "output") else f"--{name.replace('_', '-')}"
+    return name.upper() if name in ("source", "output") else flag_of(name)

@@ -1,6 +1,7 @@
-"""A job's result, into a local file under the library's rules for outputs."""
+"""This module saves a job's result to a local file, under the library's rules for outputs."""
 
 from contextlib import suppress
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
@@ -23,8 +24,8 @@ class Download:
         self._destination = Destination(name, overwrite, Roots(private=ANYWHERE.resolve(state)))
 
     def check(self, request: Json) -> None:
-        """As far as can be told before there is a result."""
-        self._destination.check(_if_here(request["source"], request))
+        """Checks the destination, as far as that is possible before there is a result."""
+        self._destination.check(_local_dataset(request["source"], request))
 
     def save(self, follower: Follower) -> None:
         destination, job = self._destination, follower.job
@@ -32,13 +33,13 @@ class Download:
         report = job["result"]
         try:
             if report["format"] == "several":
-                source = _if_here(job["request"]["source"], job["request"], report["base"])
+                source = _local_dataset(job["request"]["source"], job["request"], report["base"])
             else:
-                source = _if_here(report["source"], job["request"])
+                source = _local_dataset(report["source"], job["request"])
             with replacing(destination.check(source), data, roots=destination.roots):
                 return
         except OSError as error:
-            problem = f"{destination.name}: cannot write this: {error.strerror}."
+            problem = f"{destination.name}: this file cannot be written: {error.strerror}."
         except ImgmeanError as error:
             problem = str(error)
         raise OutputError(
@@ -47,10 +48,10 @@ class Download:
         )
 
 
-def _if_here(name: str | list[str], request: Json, base: str = ".") -> Source[Any] | None:
-    """The dataset, if this machine sees it too: a download must not become part of it."""
-    names = ("axes", "root_folder", "key", "blank", "phase", "layer")
-    options = Options(**{each: request[each] for each in names})
+def _local_dataset(name: str | list[str], request: Json, base: str = ".") -> Source[Any] | None:
+    """Returns the dataset if this machine can open it, so that no download is written into it."""
+    names = [option.name for option in fields(Options) if option.metadata["for_preview"]]
+    options = Options(**{each: request[each] for each in names if each in request})
     with suppress(ImgmeanError):
         return open_source(name, Roots(base=Path(base)), options)
     return None

@@ -1,4 +1,4 @@
-"""The arguments that the remote commands share."""
+"""The remote commands share these arguments."""
 
 import math
 import re
@@ -8,6 +8,7 @@ from contextlib import closing
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
+from imgmean_app.cli.help_text import add_examples
 from imgmean_app.cli.option_flags import add_option_flags, options_from
 from imgmean_app.cli.paths import add_output_flag
 from imgmean_app.cli.remote.listings import Json
@@ -19,31 +20,38 @@ if TYPE_CHECKING:
 Action = Callable[["Client", Namespace], None]
 
 DEFAULT_LIMIT = 20
-OUTPUT_HELP = "a file to write here: .binaryproto, .npy, .png or .json"
+OUTPUT_HELP = "write this local .binaryproto, .npy, .png or .json file"
 _STATUSES = ("queued", "running", "succeeded", "failed", "cancelled")
 
 
 def add_remote_flags(parser: ArgumentParser) -> None:
-    parser.epilog = "The token is IMGMEAN_TOKEN, else for a local service that of its state folder."
+    parser.epilog = "The token comes from IMGMEAN_TOKEN, or from a local service's state folder."
     add = parser.add_argument
-    add("--url", help="the service (default: IMGMEAN_URL, else that of the state folder)")
-    add("--state", metavar="DIR", help="a local service's state folder (default: IMGMEAN_STATE)")
+    add("--url", help="call this address (default: IMGMEAN_URL, or the one in the state folder)")
+    add(
+        "--state",
+        metavar="DIR",
+        help="use the local service with this state folder (default: IMGMEAN_STATE)",
+    )
     add("--json", action="store_true", help="print only JSON")
 
 
-def add_actions(parser: ArgumentParser) -> Callable[..., ArgumentParser]:
-    """Gives the way to add an action, whose help is its function's docstring."""
+def add_actions(parser: ArgumentParser, noun: str) -> Callable[..., ArgumentParser]:
+    """Returns a function that adds an action. An action's docstring becomes its help."""
     add_remote_flags(parser)
     actions = parser.add_subparsers(metavar="ACTION", title="actions")
 
-    def add_action(name: str, action: Action, has_id: bool = True) -> ArgumentParser:
+    def add_action(
+        name: str, action: Action, *examples: str, has_id: bool = True
+    ) -> ArgumentParser:
         text = action.__doc__
-        # With no defaults, an action does not undo the flags that stand before it.
+        # An action has no defaults, since they would override flags given before its name.
         child = actions.add_parser(name, help=text, description=text, argument_default=SUPPRESS)
         child.set_defaults(action=action)
         if has_id:
-            child.add_argument("id", metavar="ID", type=_id)
+            child.add_argument("id", metavar="ID", type=_id, help=f"act on the {noun} with this id")
         add_remote_flags(child)
+        add_examples(child, [f"{child.prog} {example}".strip() for example in examples])
         return child
 
     return add_action
@@ -51,19 +59,20 @@ def add_actions(parser: ArgumentParser) -> Callable[..., ArgumentParser]:
 
 def add_list_flags(parser: ArgumentParser, of_jobs: bool = True) -> None:
     if of_jobs:
-        parser.add_argument("--status", choices=_STATUSES, help="only such jobs")
+        text = f"list only the jobs with this status: {', '.join(_STATUSES)}"
+        parser.add_argument("--status", choices=_STATUSES, metavar="STATUS", help=text)
     parser.add_argument(
-        "--limit", type=_count, metavar="N", help=f"the newest N (default: {DEFAULT_LIMIT})"
+        "--limit", type=_count, metavar="N", help=f"list the newest N (default: {DEFAULT_LIMIT})"
     )
 
 
 def add_timeout_flag(parser: ArgumentParser) -> None:
-    text = "stop waiting after so many seconds; the job goes on"
+    text = "stop waiting after S seconds; the job keeps running"
     parser.add_argument("--timeout", type=_seconds, default=None, metavar="S", help=text)
 
 
 def add_wait_flags(parser: ArgumentParser) -> None:
-    text = "follow the job to its end, and fail if it does"
+    text = "wait for the job to end, and fail unless it succeeds"
     parser.add_argument("--wait", action="store_true", default=False, help=text)
     add_timeout_flag(parser)
 
@@ -79,16 +88,19 @@ def add_request_arguments(parser: ArgumentParser, output_help: str) -> None:
     parser.usage = (
         "%(prog)s SOURCE [OUTPUT] [options]\n       %(prog)s SOURCE ... -o OUTPUT [options]"
     )
-    add(
-        "paths", metavar="SOURCE", nargs="+", help="the dataset's path, or a pattern, on the server"
-    )
+    add("paths", metavar="SOURCE", nargs="+", help="read this path or pattern on the server")
     add_output_flag(parser, output_help)
-    add("--no-cache", action="store_true", default=False, help="read every record afresh")
+    add(
+        "--no-cache",
+        action="store_true",
+        default=False,
+        help="read every record again, ignoring the cache",
+    )
     add_option_flags(parser)
 
 
 def request_from(arguments: Namespace) -> Json:
-    """Its `output` is the command's OUTPUT."""
+    """Returns the body of a request, whose `output` is the command's OUTPUT."""
     source, output = split_remote_paths(arguments.paths, arguments.outputs, arguments.overwrite)
     fields = {"source": source, "output": output, "cache": not arguments.no_cache}
     return fields | asdict(options_from(arguments))
@@ -103,15 +115,15 @@ def run_remotely(action: Action, arguments: Namespace) -> None:
 
 
 def _id(text: str) -> str:
-    """It becomes part of a URL, where ".." or nothing at all would name something else."""
+    """An id becomes part of a URL, where ".." or an empty text would name another resource."""
     if not re.fullmatch(r"[\w-]+", text, re.ASCII):
-        raise ArgumentTypeError(f"{text!r} is not an id; `list` shows them")
+        raise ArgumentTypeError(f"{text!r} is not an id; the `list` action shows the ids")
     return text
 
 
 def _count(text: str) -> int:
     if not (text.isdecimal() and int(text) > 0):
-        raise ArgumentTypeError(f"it must be a whole number above 0, not {text!r}")
+        raise ArgumentTypeError(f"the value must be a whole number above 0, not {text!r}")
     return int(text)
 
 
@@ -121,5 +133,5 @@ def _seconds(text: str) -> float:
     except ValueError:
         seconds = 0
     if not 0 < seconds < math.inf:
-        raise ArgumentTypeError(f"it must be a number of seconds above 0, not {text!r}")
+        raise ArgumentTypeError(f"the value must be a number of seconds above 0, not {text!r}")
     return seconds

@@ -1,4 +1,4 @@
-"""Seeing a job through to its end, also while the service restarts."""
+"""This module follows a job until it ends, even if the service restarts meanwhile."""
 
 import math
 import sys
@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from imgmean.core.errors import ImgmeanError, printable
+from imgmean_app.cli.option_flags import with_flags
 from imgmean_app.cli.progress import ShowProgress, labelled_progress_bar
 from imgmean_app.cli.remote.client import CALL_SECONDS, Client, UnavailableError, UnreachableError
 from imgmean_app.cli.remote.listings import UNFINISHED, Json, printable_lines
@@ -24,7 +25,7 @@ class GaveUpError(ImgmeanError):
 
 
 class Follower:
-    """`job` is the last that was heard of the job."""
+    """A follower polls one job. Its `job` is the service's latest answer."""
 
     def __init__(self, client: Client, timeout: float | None = None) -> None:
         self.client, self._timeout = client, timeout
@@ -32,10 +33,10 @@ class Follower:
         self._deadline = time.monotonic() + (timeout or math.inf)
         self._show: ShowProgress | None = None
         self._told: str | None = None
-        self._has_arrived = False
+        self._has_connected = False
 
     def submit(self, request: Json) -> None:
-        # With the key, asking again after a lost answer gives the same job.
+        # The key makes a retry after a lost answer return the same job.
         headers = {"Idempotency-Key": uuid.uuid4().hex}
         self.job = self._call("POST", "/v1/jobs", body=request, headers=headers)
 
@@ -62,25 +63,25 @@ class Follower:
 
     def file(self, name: str) -> bytes:
         path = f"/v1/jobs/{self.job['id']}/files/{name}"
-        return self._patiently(lambda: self.client.send("GET", path).content)
+        return self._with_retries(lambda: self.client.send("GET", path).content)
 
     def _call(self, method: str, path: str, **details: object) -> Json:
         def call() -> Json:
             seconds = min(CALL_SECONDS, max(self._left(), 0) + 2)
             return self.client.call(method, path, seconds=seconds, **details)
 
-        return self._patiently(call)
+        return self._with_retries(call)
 
-    def _patiently(self, call: Callable[[], T]) -> T:
-        """A service that was never there is not waited for: the address is likely wrong."""
+    def _with_retries(self, call: Callable[[], T]) -> T:
+        """Retries the call, unless the service never answered: then the address is likely wrong."""
         patience_ends = time.monotonic() + _PATIENCE_SECONDS
         while True:
             try:
                 return call()
             except UnavailableError as error:
-                if isinstance(error, UnreachableError) and not (self.job or self._has_arrived):
+                if isinstance(error, UnreachableError) and not (self.job or self._has_connected):
                     raise
-                self._has_arrived = True
+                self._has_connected = True
                 cause = str(error).partition("\n")[0]
                 if self._left() <= 0 or time.monotonic() > patience_ends:
                     raise self._give_up(cause) from None
@@ -93,7 +94,9 @@ class Follower:
 
     def _give_up(self, cause: str) -> GaveUpError:
         if not self.job:
-            return GaveUpError(f"{cause}\nTry again later; `imgmean jobs` shows what it accepted.")
+            return GaveUpError(
+                f"{cause}\nTry again later; `imgmean jobs` shows whether the job was accepted."
+            )
         return GaveUpError(
             f"{printable(cause)}\nThe job is kept. To follow it: "
             f"imgmean jobs show {printable(self.job['id'])} --wait"
@@ -107,7 +110,7 @@ class Follower:
             print(note, file=sys.stderr)
 
     def _tell(self, note: str | None) -> None:
-        """Once, however long it lasts."""
+        """Prints the note once, however many polls repeat it."""
         if note and note != self._told:
-            self._draw(printable_lines(note))
+            self._draw(with_flags(printable_lines(note)))
         self._told = note

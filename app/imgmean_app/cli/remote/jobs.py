@@ -10,18 +10,24 @@ from imgmean_app.cli.remote.outcome import download_result, finish
 if TYPE_CHECKING:
     from imgmean_app.cli.remote.client import Client
 
+EXAMPLES = (
+    "imgmean jobs --status failed",
+    "imgmean jobs show ID --wait",
+    "imgmean jobs download ID mean.binaryproto",
+)
+
 
 def add_arguments(parser: ArgumentParser) -> None:
-    add_action = flags.add_actions(parser)
+    add_action = flags.add_actions(parser, "job")
     flags.add_list_flags(parser)
     parser.set_defaults(action=_list, limit=flags.DEFAULT_LIMIT)
-    flags.add_list_flags(add_action("list", _list, has_id=False))
-    flags.add_wait_flags(add_action("show", _show))
-    download = add_action("download", _download)
+    flags.add_list_flags(add_action("list", _list, "", "--status failed --limit 5", has_id=False))
+    flags.add_wait_flags(add_action("show", _show, "ID", "ID --wait --json"))
+    download = add_action("download", _download, "ID mean.binaryproto", "ID report.json")
     flags.add_download_arguments(download)
     flags.add_timeout_flag(download)
-    add_action("cancel", _cancel)
-    add_action("delete", _delete)
+    add_action("cancel", _cancel, "ID")
+    add_action("delete", _delete, "ID")
 
 
 def run(arguments: Namespace) -> None:
@@ -55,7 +61,7 @@ def _download(client: "Client", arguments: Namespace) -> None:
 
 
 def _cancel(client: "Client", arguments: Namespace) -> None:
-    """Cancel a job. It then writes nothing."""
+    """Cancel a job. A cancelled job writes no output."""
     job = client.call("POST", f"/v1/jobs/{arguments.id}/cancel")
     if arguments.json:
         print_json(job)

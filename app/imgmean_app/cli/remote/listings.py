@@ -1,4 +1,4 @@
-"""Jobs and schedules, for people to read. All text from a service is made safe here."""
+"""This module formats jobs and schedules, and escapes control characters in their text."""
 
 import json
 import sys
@@ -9,6 +9,7 @@ from typing import Any
 
 from imgmean.core.errors import ImgmeanError, brief_names, printable
 from imgmean.core.options import Options
+from imgmean_app.cli.option_flags import flag_of, with_flags
 from imgmean_app.cli.summary import summary, table
 
 Json = dict[str, Any]
@@ -37,7 +38,7 @@ def printable_lines(text: str) -> str:
 
 
 def result_text(job: Json, downloaded: str | None = None) -> str:
-    """What `imgmean compute` would have printed."""
+    """Returns the summary that `imgmean compute` would have printed."""
     from pydantic import TypeAdapter, ValidationError
 
     from imgmean.outputs.report import Report
@@ -46,7 +47,7 @@ def result_text(job: Json, downloaded: str | None = None) -> str:
         report = TypeAdapter(Report).validate_python(job["result"])
     except ValidationError:
         raise ImgmeanError(
-            "The job has succeeded, but its report is of another version of imgmean.\n"
+            "The job has succeeded, but its report comes from another version of imgmean.\n"
             "Install the service's version, or pass --json."
         ) from None
     request, outputs = job["request"], [downloaded] if downloaded else []
@@ -63,8 +64,7 @@ def job_text(job: Json) -> str:
         ("started", _time(job["started_at"])),
         ("finished", _time(job["finished_at"])),
         ("progress", None if job["result"] else _count(job)),
-        ("waiting", job["waiting"]),
-        ("error", job["error"] and job["error"]["message"]),
+        *_message_rows(job),
     ]
     result = result_text(job) if job["result"] else ""
     return _sheet(f"Job {job['id']}: {job['status']}", rows) + result
@@ -78,8 +78,7 @@ def schedule_text(schedule: Json) -> str:
         ("next run", _time(schedule["next_run_at"])),
         ("under way", schedule["current_job"] and f"job {schedule['current_job']}"),
         ("computed", latest and f"{_time(schedule['computed_at'])}, by job {latest}"),
-        ("waiting", schedule["waiting"]),
-        ("error", schedule["error"] and schedule["error"]["message"]),
+        *_message_rows(schedule),
         ("retry at", _time(schedule["retry_at"])),
     ]
     return _sheet(f"Schedule {schedule['id']}: {schedule['status']}", rows)
@@ -114,7 +113,7 @@ def history_table(jobs: list[Json]) -> str:
     ]
     text = _columns(("WHEN", "TRIGGER", "STATUS", "COUNT", "MEAN", "STD", "PIXEL", "JOB"), rows)
     if any(job["change"] for job in jobs):
-        text += "\nMEAN, STD and PIXEL: how far each moved at most, since the good run before.\n"
+        text += "\nMEAN, STD and PIXEL show the largest change since the previous good run.\n"
     return text
 
 
@@ -132,11 +131,19 @@ def _movement(job: Json) -> tuple[str | None, ...]:
     )
 
 
+def _message_rows(job_or_schedule: Json) -> list[tuple[str, str | None]]:
+    waiting, error = job_or_schedule["waiting"], job_or_schedule["error"]
+    return [
+        ("waiting", waiting and with_flags(waiting)),
+        ("error", error and with_flags(error["message"])),
+    ]
+
+
 def _request_rows(request: Json) -> list[tuple[str, str | None]]:
     source, flags = request["source"], []
     for option in fields(Options):
         if (value := request.get(option.name, option.default)) != option.default:
-            flag = f"--{option.name.replace('_', '-')}"
+            flag = flag_of(option.name)
             text = "x".join(map(str, value)) if isinstance(value, list) else value
             flags.append(flag if value is True else f"{flag} {text}")
     flags += ["--no-cache"] * (not request["cache"])
@@ -168,7 +175,7 @@ def _count(job: Json) -> str | None:
 
 
 def _time(text: str | None) -> str | None:
-    """In this machine's zone, named since a schedule's may be another."""
+    """Formats a time in the local zone. The zone is shown, since a schedule may use another."""
     return text and f"{datetime.fromisoformat(text).astimezone():%Y-%m-%d %H:%M:%S %Z}"
 
 
@@ -183,7 +190,7 @@ def _sheet(heading: str, rows: Sequence[tuple[str, str | None]]) -> str:
 
 
 def _columns(heads: Sequence[str], rows: Sequence[Sequence[str | None]]) -> str:
-    """Nothing is cut to fit, so that what is shown can be pasted."""
+    """Aligns the cells without shortening any, so that ids and paths can be pasted."""
     cells = [[printable(cell or "-") for cell in row] for row in (heads, *rows)]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     return "".join("  ".join(map(str.ljust, row, widths)).rstrip() + "\n" for row in cells)

@@ -1,4 +1,4 @@
-"""How a command that has followed a job ends: its file, its words and its exit status."""
+"""This module waits for a job, downloads its result, and prints the outcome."""
 
 from argparse import Namespace
 from typing import TYPE_CHECKING
@@ -17,7 +17,7 @@ class NoSuccessError(ImgmeanError):
 
 
 def finish(follower: "Follower", as_json: bool, download: "Download | None" = None) -> None:
-    """Waits for the job. As JSON it is printed whatever becomes of it, for a script to tell."""
+    """Waits for the job. With `as_json`, even a failed job is printed, for scripts to read."""
     try:
         follower.wait()
         _require_success(follower.job)

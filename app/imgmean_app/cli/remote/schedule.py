@@ -21,36 +21,52 @@ if TYPE_CHECKING:
 
 _TIMING = ("cron", "timezone", "on_change", "settle_seconds")
 
+EXAMPLES = (
+    "imgmean schedule add train_lmdb mean.binaryproto --on-change",
+    "imgmean schedule list",
+    "imgmean schedule history ID",
+)
+
 
 def add_arguments(parser: ArgumentParser) -> None:
-    add_action = flags.add_actions(parser)
+    add_action = flags.add_actions(parser, "schedule")
     flags.add_list_flags(parser, of_jobs=False)
     parser.set_defaults(action=_list, limit=flags.DEFAULT_LIMIT, status=None)
-    _add_timing_and_request(add_action("add", _add, has_id=False))
-    flags.add_list_flags(add_action("list", _list, has_id=False), of_jobs=False)
-    add_action("show", _show)
-    flags.add_list_flags(add_action("history", _history))
-    flags.add_download_arguments(add_action("download", _download))
-    flags.add_wait_flags(add_action("run", _run_now))
-    add_action("pause", _pause)
-    add_action("resume", _resume)
-    add_action("delete", _delete)
+    ways_to_add = (
+        "train_lmdb mean.binaryproto --on-change",
+        "train_lmdb --cron '30 2 * * *' --timezone Europe/Paris",
+    )
+    _add_timing_and_request(add_action("add", _add, *ways_to_add, has_id=False))
+    flags.add_list_flags(add_action("list", _list, "", "--json", has_id=False), of_jobs=False)
+    add_action("show", _show, "ID")
+    flags.add_list_flags(add_action("history", _history, "ID", "ID --status failed"))
+    flags.add_download_arguments(add_action("download", _download, "ID mean.binaryproto"))
+    flags.add_wait_flags(add_action("run", _run_now, "ID --wait"))
+    add_action("pause", _pause, "ID")
+    add_action("resume", _resume, "ID")
+    add_action("delete", _delete, "ID")
 
 
 def _add_timing_and_request(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("--cron", metavar="EXPR", help="when to run, such as '30 2 * * *' or @daily")
-    add("--timezone", metavar="ZONE", help="that of --cron, such as Europe/Paris (default: UTC)")
+    add("--cron", metavar="EXPR", help="run at these times, such as '30 2 * * *' or @daily")
     add(
-        "--on-change", action="store_true", help="run after a change; with --cron, at the next tick"
+        "--timezone",
+        metavar="ZONE",
+        help="read --cron in this zone, such as Europe/Paris (default: UTC)",
+    )
+    add(
+        "--on-change",
+        action="store_true",
+        help="run after the dataset changes; with --cron, wait for its next time",
     )
     add(
         "--settle-seconds",
         type=float,
         metavar="S",
-        help="how long a changed dataset must hold still first (default: 60)",
+        help="wait until the dataset has not changed for S seconds (default: 60)",
     )
-    flags.add_request_arguments(parser, "a file to keep fresh, on the server")
+    flags.add_request_arguments(parser, "keep this file on the server up to date")
 
 
 def run(arguments: Namespace) -> None:
@@ -61,9 +77,11 @@ def _add(client: "Client", arguments: Namespace) -> None:
     """Add a schedule. Its first run starts now."""
     timing = {name: getattr(arguments, name) for name in _TIMING if name in arguments}
     if not timing.keys() & {"cron", "on_change"}:
-        raise InvalidOptionError("Say when it runs: pass --cron EXPR, or --on-change, or both.")
+        raise InvalidOptionError(
+            "A schedule needs a trigger. Pass --cron EXPR, or --on-change, or both."
+        )
     if "timezone" in timing and "cron" not in timing:
-        raise InvalidOptionError("--timezone is for --cron. Pass both, or leave it out.")
+        raise InvalidOptionError("--timezone applies only to --cron. Pass both, or neither.")
     body = flags.request_from(arguments) | timing
     _print(client.call("POST", "/v1/schedules", body=body), arguments)
 
@@ -81,13 +99,13 @@ def _show(client: "Client", arguments: Namespace) -> None:
 
 
 def _history(client: "Client", arguments: Namespace) -> None:
-    """List its runs, with how the count, the means, the stds and the pixels moved."""
+    """List a schedule's runs, and how much each one changed the result."""
     page = client.items(f"{_path(arguments)}/jobs", arguments.limit, arguments.status)
     print_list(page, arguments.json, history_table, "There are no such runs.")
 
 
 def _download(client: "Client", arguments: Namespace) -> None:
-    """Write its latest good result to a local file."""
+    """Write a schedule's latest good result to a local file."""
     schedule = client.get(_path(arguments))
     if job_id := schedule["latest_job"] or schedule["current_job"]:
         download_result(client, job_id, arguments)
@@ -101,7 +119,7 @@ def _download(client: "Client", arguments: Namespace) -> None:
 
 
 def _run_now(client: "Client", arguments: Namespace) -> None:
-    """Run it now, even if it is paused, and print the job's id."""
+    """Run a schedule now, even if it is paused, and print the job's id."""
     from imgmean_app.cli.remote.following import Follower
 
     follower = Follower(client, arguments.timeout)
@@ -115,7 +133,7 @@ def _run_now(client: "Client", arguments: Namespace) -> None:
 
 
 def _pause(client: "Client", arguments: Namespace) -> None:
-    """Start no more runs. One that is under way goes on."""
+    """Pause a schedule. A run that has already started continues."""
     _print(client.call("PATCH", _path(arguments), body={"paused": True}), arguments)
 
 
@@ -125,7 +143,7 @@ def _resume(client: "Client", arguments: Namespace) -> None:
 
 
 def _delete(client: "Client", arguments: Namespace) -> None:
-    """Remove it, and cancel a run that is under way. Its jobs and its output stay."""
+    """Remove a schedule, and cancel its current run. Its jobs and its output stay."""
     client.send("DELETE", _path(arguments))
     if arguments.json:
         print_json({"id": arguments.id, "deleted": True})

@@ -5,6 +5,7 @@ from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING
 
 from imgmean.core.errors import ImgmeanError, InvalidOptionError, printable
+from imgmean_app.cli.option_flags import with_flags
 from imgmean_app.cli.remote import flags
 from imgmean_app.cli.remote.listings import UNFINISHED, print_json
 from imgmean_app.cli.remote.outcome import finish
@@ -14,12 +15,18 @@ if TYPE_CHECKING:
 
 _CANCEL_SECONDS = 5
 
+EXAMPLES = (
+    "imgmean submit train_lmdb mean.binaryproto",
+    "imgmean submit photos/ --resize 256x256 --server-output mean.npy --no-wait",
+    "imgmean submit train_lmdb --url http://gpu-server:8000 --json",
+)
+
 
 def add_arguments(parser: ArgumentParser) -> None:
     flags.add_remote_flags(parser)
     add = parser.add_argument
-    add("--server-output", metavar="PATH", help="a file for the service to write, on the server")
-    add("--no-wait", action="store_true", help="print the job's id, and leave it to run")
+    add("--server-output", metavar="PATH", help="have the service write this file on the server")
+    add("--no-wait", action="store_true", help="print the job's id and exit while the job runs")
     flags.add_timeout_flag(parser)
     flags.add_request_arguments(parser, flags.OUTPUT_HELP)
     parser.epilog = f"Ctrl-C cancels the job. {parser.epilog}"
@@ -64,4 +71,4 @@ def _cancel(client: "Client", job_id: str) -> None:
         client.call("POST", f"/v1/jobs/{job_id}/cancel", seconds=_CANCEL_SECONDS)
         print(f"Cancelled job {job_id}.", file=sys.stderr)
     except ImgmeanError as error:
-        print(f"Could not cancel job {job_id}. {error}", file=sys.stderr)
+        print(f"Could not cancel job {job_id}. {with_flags(str(error))}", file=sys.stderr)

@@ -1,4 +1,4 @@
-"""The flags that `imgmean serve` and `imgmean worker` share, and how both end."""
+"""`imgmean serve` and `imgmean worker` share these flags, and stop in the same way."""
 
 import os
 import signal
@@ -14,8 +14,8 @@ if TYPE_CHECKING:
 
 def add_service_flags(parser: ArgumentParser) -> None:
     parser.epilog = (
-        "Each setting is also a variable, such as IMGMEAN_ROOT. IMGMEAN_TOKEN and "
-        "IMGMEAN_DATABASE_URL (PostgreSQL, for several machines) are only that."
+        "Each setting can also be given as an environment variable, such as IMGMEAN_ROOT. "
+        "IMGMEAN_TOKEN and IMGMEAN_DATABASE_URL (PostgreSQL, for several machines) have no flags."
     )
     add = parser.add_argument
     add(
@@ -23,18 +23,26 @@ def add_service_flags(parser: ArgumentParser) -> None:
         metavar="DIR",
         nargs="+",
         action="extend",
-        help="the folders that jobs may read and write (default: the working directory)",
+        help="let jobs read and write in these folders (default: the working directory)",
     )
-    add("--state", metavar="DIR", help="where jobs are kept (default: ~/.local/state/imgmean)")
-    add("--workers", type=int, metavar="N", help="processes (default: one a core)")
+    add("--state", metavar="DIR", help="keep jobs in this folder (default: ~/.local/state/imgmean)")
+    add("--workers", type=int, metavar="N", help="use N reader processes (default: one per core)")
     add(
         "--device",
         choices=("auto", "cpu", "cuda"),
-        help="cuda: take GPU jobs too; cpu: take none (default: auto, by whether there is a GPU)",
+        help="cuda accepts GPU jobs, cpu accepts none, and auto looks for a GPU (default: auto)",
     )
-    add("--gpu-memory", metavar="SIZE", help="the most to take of the card's (default: 1GiB)")
-    add("--cache-size", metavar="SIZE", help="the shard cache's cap (default: 4GiB; 0 for none)")
-    add("--log-format", choices=("text", "json"), help="default: text on a terminal, else json")
+    add("--gpu-memory", metavar="SIZE", help="use at most SIZE of the GPU's memory (default: 1GiB)")
+    add(
+        "--cache-size",
+        metavar="SIZE",
+        help="limit the shard cache to SIZE; 0 disables it (default: 4GiB)",
+    )
+    add(
+        "--log-format",
+        choices=("text", "json"),
+        help="log in this format (default: text on a terminal, otherwise json)",
+    )
 
 
 def run_until_stopped(arguments: Namespace, run: Callable[["Settings"], None]) -> None:
@@ -47,7 +55,7 @@ def run_until_stopped(arguments: Namespace, run: Callable[["Settings"], None]) -
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt):
         run(settings)
-    # All is handed back by now, but a thread of DBOS's may wait for a database that is gone.
+    # All jobs are released by now, but a DBOS thread may still wait for an unreachable database.
     last_resort = threading.Timer(3, os._exit, [0])
     last_resort.daemon = True
     last_resort.start()

@@ -1,8 +1,13 @@
-"""Work on the jobs of a service that has the same state folder and database."""
+"""Run a worker for the service that has the same state folder and database."""
 
 from argparse import ArgumentParser, Namespace
 
 from imgmean_app.cli.service.flags import add_service_flags, run_until_stopped
+
+EXAMPLES = (
+    "imgmean worker --root /data",
+    "imgmean worker --root /data --state /shared/imgmean --device cuda",
+)
 
 
 def add_arguments(parser: ArgumentParser) -> None:
