@@ -1,10 +1,12 @@
-"""Listing folders and previewing datasets."""
+"""These tests list folders and preview datasets through the API."""
 
 import base64
 import io
 import os
 import signal
+import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import numpy as np
 import psutil
@@ -34,7 +36,7 @@ def preview(service, source, **options):
 
 
 def picture(sample):
-    """Height x width, or height x width x RGB."""
+    """Returns the thumbnail as height x width, or height x width x RGB."""
     file = base64.b64decode(sample["thumbnail"].removeprefix("data:image/png;base64,"))
     return np.asarray(Image.open(io.BytesIO(file)))
 
@@ -152,6 +154,11 @@ def test_options_choose_what_is_shown(service, folder, images):
     assert preview(service, net, phase="test", color="gray").json()["shape"] == [1, 2, 9]
 
 
+@pytest.mark.parametrize("value", ["value_max=0", "value_max=inf", "axes=x", "key=%00"])
+def test_a_preview_refuses_a_bad_option(value, service):
+    assert_problem(service.get(f"/v1/preview?source=slow&{value}"), 422, "invalid_request")
+
+
 def test_a_bad_record_is_named_beside_the_good_ones(service, folder, images):
     source = write_lmdb(folder / "train", {b"a": raw(images[0]), b"b\xff": raw(images[1])[:-20]})
     found = preview(service, source).json()
@@ -174,29 +181,36 @@ def test_previews_at_once_each_get_their_own_answer(service, folder):
     assert list(shapes) == [[1, n, 9] for n in range(1, 13)]
 
 
-def test_a_slow_preview_is_given_up_and_its_worker_ended(dataset):
+def endless_preview(*arguments):
+    time.sleep(3600)
+
+
+def test_a_slow_preview_is_given_up_and_its_reader_ended(dataset, monkeypatch):
+    monkeypatch.setattr("imgmean_app.api.datasets.preview", endless_preview)
     before = set(psutil.Process().children())
     with pytest.raises(ImgmeanError, match="too long") as refusal:
-        Previewer(Roots(), seconds=0.05).look(str(dataset), Options())  # no worker starts so soon
+        Previewer(Roots(), seconds=0.05).look(str(dataset), Options())
     assert refusal.value.code == "preview_too_slow"
-    assert not [each for each in set(psutil.Process().children()) - before if is_worker(each)]
+    assert not [each for each in set(psutil.Process().children()) - before if is_reader(each)]
 
 
-def is_worker(process):
-    return "--process-name" in process.cmdline()
+def is_reader(process):
+    with suppress(psutil.NoSuchProcess):
+        return "--process-name" in process.cmdline()
+    return False
 
 
-def test_the_worker_is_replaced_if_killed_and_ends_with_the_service(dataset, tmp_path):
+def test_the_reader_is_replaced_if_killed_and_ends_with_the_service(dataset, tmp_path):
     with Service(tmp_path, tmp_path / "state", "--no-worker") as service:
 
-        def workers():
-            return set(filter(is_worker, psutil.Process(service.process.pid).children()))
+        def readers():
+            return set(filter(is_reader, psutil.Process(service.process.pid).children()))
 
-        before = workers()
+        before = readers()
         preview(service, dataset)
-        [first] = workers() - before
+        [first] = readers() - before
         first.send_signal(signal.SIGKILL)
         eventually(lambda: all_gone([first]))
         assert preview(service, dataset).json()["records"] == 20
-        [second] = workers() - before
-    assert all_gone([second])
+        [second] = readers() - before
+    eventually(lambda: all_gone([second]))

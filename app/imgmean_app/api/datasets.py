@@ -1,4 +1,4 @@
-"""The calls that show what lies under the roots."""
+"""These routes list the folders under the roots, and preview a dataset."""
 
 import asyncio
 import os
@@ -7,16 +7,16 @@ import time
 from collections.abc import AsyncIterator, Callable
 from concurrent.futures import BrokenExecutor
 from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from anyio import from_thread
 from fastapi import APIRouter, HTTPException, Query, Request
 from fastapi.concurrency import run_in_threadpool
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, create_model, model_validator
 
 from imgmean.core.errors import (
     ForbiddenPathError,
@@ -26,7 +26,7 @@ from imgmean.core.errors import (
     SourceNotFoundError,
     printable,
 )
-from imgmean.core.options import Axes, Blank, Color, Options
+from imgmean.core.options import Options
 from imgmean.engine.pool import Pool
 from imgmean.outputs.preview import Preview, preview
 from imgmean.sources.images.folder import looks_like_database
@@ -37,7 +37,7 @@ from imgmean.storage.scratch import scratch_folder
 MAX_ENTRIES = 500
 PREVIEW_SECONDS = 20.0
 _NAMES_READ = 50_000
-# Giving up costs a new worker, so a preview that nobody waits for gets a moment to end.
+# Stopping a preview kills its reader process, so an abandoned preview gets a moment to finish.
 _GRACE_SECONDS = 2.0
 _NO_NUL = r"^[^\x00]*$"
 
@@ -45,35 +45,52 @@ _NO_NUL = r"^[^\x00]*$"
 @dataclass(frozen=True)
 class Entry:
     name: str
-    path: str | None  # None if it is not UTF-8: no request could name it
+    path: str | None  # The path is None if it is not UTF-8, since no request could name it.
     kind: Literal["database", "folder", "file"]
-    size: int | None  # of a file, in bytes
+    size: int | None  # Only a file has a size, which is in bytes.
 
 
 @dataclass(frozen=True)
 class Folder:
-    path: str | None  # None for the list of roots
+    path: str | None  # The list of roots has no path.
     parent: str | None
     entries: list[Entry]
     truncated: bool
 
 
-class PreviewQuery(BaseModel):
+class _PreviewSource(BaseModel):
     source: str = Field(
         min_length=1,
         max_length=4096,
         pattern=_NO_NUL,
         description="the dataset's path on the server",
     )
-    color: Color | None = None
-    axes: Axes | None = None
-    channel_order: Literal["rgb", "bgr"] | None = None
-    value_max: float | None = Field(None, gt=0, allow_inf_nan=False)
-    root_folder: str | None = Field(None, max_length=4096, pattern=_NO_NUL)
-    key: str | None = Field(None, max_length=4096, pattern=_NO_NUL)
-    blank: Blank | None = None
-    phase: Literal["train", "test"] = "train"
-    layer: str | None = Field(None, max_length=4096, pattern=_NO_NUL)
+
+    def options(self) -> Options:
+        return Options(**self.model_dump(exclude={"source"}))
+
+    @model_validator(mode="after")
+    def _check_options(self) -> Self:
+        self.options()
+        return self
+
+
+def _preview_fields() -> dict[str, Any]:
+    """Returns a query parameter for each option that affects how a dataset is opened or shown."""
+    parameters = {}
+    for option in fields(Options):
+        if option.metadata["for_preview"]:
+            is_text = option.type in (str, str | None)
+            limits: dict[str, Any] = {"max_length": 4096, "pattern": _NO_NUL} if is_text else {}
+            about = Field(option.default, description=option.metadata["description"], **limits)
+            parameters[option.name] = option.type, about
+    return parameters
+
+
+if TYPE_CHECKING:  # mypy cannot follow a class that is built at run time.
+    PreviewQuery = _PreviewSource
+else:
+    PreviewQuery = create_model("PreviewQuery", __base__=_PreviewSource, **_preview_fields())
 
 
 class PreviewTooSlowError(ImgmeanError):
@@ -81,7 +98,7 @@ class PreviewTooSlowError(ImgmeanError):
 
 
 def dataset_routes(roots: Roots) -> APIRouter:
-    previewer, turn = Previewer(roots), asyncio.Lock()
+    previewer, lock = Previewer(roots), asyncio.Lock()
 
     @asynccontextmanager
     async def lifespan(_: object) -> AsyncIterator[None]:
@@ -93,35 +110,34 @@ def dataset_routes(roots: Roots) -> APIRouter:
     @router.get("/folders")
     def list_folder(
         path: Annotated[
-            str, Query(max_length=4096, pattern=_NO_NUL, description="none: list the roots")
+            str, Query(max_length=4096, pattern=_NO_NUL, description="omit it to list the roots")
         ] = "",
         contains: Annotated[
-            str, Query(max_length=255, description="only names with this in them, in any case")
+            str, Query(max_length=255, description="list only names that contain this, in any case")
         ] = "",
     ) -> Folder:
-        """At most 500 entries of a folder, its folders first. Hidden ones are left out."""
+        """Lists at most 500 entries of a folder, with folders first and no hidden entries."""
         return _list_folder(roots, path, contains) if path else _list_roots(roots)
 
     @router.get("/preview")
     async def preview_dataset(query: Annotated[PreviewQuery, Query()], request: Request) -> Preview:
-        """What a dataset is, and up to 8 of its records. The options are those of a job."""
-        options = Options(**query.model_dump(exclude={"source"}))
-        try:  # callers wait here, where they hold none of the threads that other calls need
+        """Describes a dataset and shows up to 8 of its records. It takes the options of a job."""
+        try:  # Callers wait in the event loop, so they hold no thread that other calls need.
             async with asyncio.timeout(PREVIEW_SECONDS):
-                await turn.acquire()
+                await lock.acquire()
         except TimeoutError:
             raise HTTPException(429, "Other previews are under way.\nTry again soon.") from None
         try:
             has_left = partial(from_thread.run, request.is_disconnected)
-            return await run_in_threadpool(previewer.look, query.source, options, has_left)
+            return await run_in_threadpool(previewer.look, query.source, query.options(), has_left)
         finally:
-            turn.release()
+            lock.release()
 
     return router
 
 
 class Previewer:
-    """Makes one preview at a time, in a worker of its own that the first one starts."""
+    """Makes one preview at a time, in a reader process that the first preview starts."""
 
     def __init__(self, roots: Roots, seconds: float = PREVIEW_SECONDS) -> None:
         self._roots, self._seconds = roots, seconds
@@ -134,14 +150,14 @@ class Previewer:
             spent = time.monotonic() - started
             if self._is_closed or spent > self._seconds or (spent > _GRACE_SECONDS and has_left()):
                 raise PreviewTooSlowError(
-                    f"{source}: it takes too long to open for a preview.\n"
-                    "A job has no such limit: run one all the same."
+                    f"{source}: the dataset takes too long to open for a preview.\n"
+                    "A job has no time limit, so you can still run one."
                 )
 
         with self._lock, scratch_folder() as scratch:
             started = time.monotonic()
             work = partial(preview, source, self._roots, options, scratch)
-            for _ in range(2):  # the idle worker may have been killed by someone else
+            for _ in range(2):  # The idle reader process may have been killed from outside.
                 tick()
                 try:
                     with suppress(BrokenExecutor):
@@ -149,7 +165,8 @@ class Previewer:
                 except MemoryError as error:
                     raise OutOfMemoryError(f"{source}: memory ran out in its preview.") from error
         raise ReaderCrashedError(
-            f"{source}: a worker died each time that it read this.\nThe dataset may be damaged."
+            f"{source}: the reader process died on both attempts to read this dataset.\n"
+            "The dataset may be damaged."
         )
 
     def close(self) -> None:
@@ -192,7 +209,7 @@ def _is_folder(entry: os.DirEntry[str]) -> bool:
 
 
 def _entry(roots: Roots, path: Path, name: str) -> Entry | None:
-    """None for what no job could read, whether it leads outside or nowhere."""
+    """Returns None for a path that no job could read, such as a link that leaves the roots."""
     entry = partial(Entry, printable(os.fsencode(name)), _as_text(path))
     with suppress(ForbiddenPathError, OSError):
         real = roots.resolve(path)
