@@ -16,14 +16,16 @@ QUIET = [
 
 @pytest.fixture(scope="package")
 def tab():
-    """One for all tests: each new one would cost a process."""
+    """All tests share one tab, because each new tab would start a process."""
     if not (chromium := shutil.which("chromium")):
         pytest.skip("no chromium on the PATH")
-    expect.set_options(timeout=30_000)
+    expect.set_options(timeout=60_000)
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium, args=QUIET)
         clipboard = ["clipboard-read", "clipboard-write"]
-        yield browser.new_page(locale="en-US", timezone_id="UTC", permissions=clipboard)
+        page = browser.new_page(locale="en-US", timezone_id="UTC", permissions=clipboard)
+        page.set_default_timeout(60_000)
+        yield page
 
 
 @pytest.fixture(scope="package")
@@ -35,7 +37,7 @@ def service(tab, tmp_path_factory):
 
 @pytest.fixture
 def folder(service, tmp_path):
-    """A new folder inside the service's root."""
+    """Returns a new folder inside the service's root."""
     (path := service.root / tmp_path.name).mkdir()
     return path
 

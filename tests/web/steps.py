@@ -1,4 +1,4 @@
-"""What a person does on the page, and sees there."""
+"""These helpers act on the page and read it, as a person would."""
 
 from playwright.sync_api import expect
 
@@ -24,7 +24,7 @@ def expect_status(page, status):
 
 
 def rows(within):
-    """The texts of a table's cells, but for those without any."""
+    """Returns the texts of a table's cells, without the empty ones."""
     expect(within.locator("tbody tr").first).to_be_visible()
     lines = within.locator("tbody tr").all()
     return [list(filter(None, line.locator("td").all_text_contents())) for line in lines]
@@ -38,7 +38,7 @@ def download(page, name):
 
 
 def shown_pixels(page):
-    """The red, green and blue of the first pixels in the mean image's top row."""
+    """Returns the red, green and blue of the first pixels in the mean image's top row."""
     values = page.get_by_role("img", name="Mean image").evaluate(
         "it => [...it.getContext('2d').getImageData(0, 0, Math.min(it.width, 9), 1).data]"
     )

@@ -1,12 +1,15 @@
-"""From an empty service to a file, by mouse and by keyboard."""
+"""These tests go from an empty service to a mean file, by mouse and by keyboard."""
 
 import re
 import shutil
+from contextlib import suppress
 
+import psutil
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.databases import write_lmdb
-from tests.support.programs import Service
+from tests.support.programs import Service, eventually
 from tests.support.records import noise, raw
 from tests.support.reference import mean_file
 from tests.web.steps import card, download, expect_status, fact, follow, press, rows
@@ -49,7 +52,8 @@ def test_a_failed_job_gives_its_remedy_and_can_be_mended(visit, service, folder,
     press(page, "Compute mean")
     expect_status(page, "Failed")
     expect(page.get_by_role("alert")).to_contain_text('record "00000020"')
-    expect(page.get_by_role("alert")).to_contain_text("on_error")
+    expect(page.get_by_role("alert")).to_contain_text("set “Bad records” to “Skip and list them”")
+    expect(page.get_by_text("Set options with")).to_be_visible()
 
     follow(page, "Edit and run again")
     expect(page.get_by_label("Path", exact=True)).to_have_value(str(folder / "train"))
@@ -101,9 +105,23 @@ def test_the_keyboard_alone_will_do(visit, service, folder, images):
     assert started.value.path().read_bytes() == mean_file(images)
 
 
-def test_a_running_job_is_followed_and_cancelled(visit, service, folder, slow_dataset, images):
-    source = str(shutil.copytree(slow_dataset, folder / "slow"))
-    job = service.submit(source, wait=0, cache=False)
+@pytest.fixture
+def stalled_job(service, folder, slow_dataset):
+    """This job has made progress, but cannot end while its reader processes are suspended."""
+    job = service.submit(shutil.copytree(slow_dataset, folder / "slow"), wait=0, cache=False)
+    eventually(lambda: service.job(job)["progress"]["done"], seconds=120)
+    readers = service.children()
+    for reader in readers:
+        with suppress(psutil.NoSuchProcess):
+            reader.suspend()
+    yield job
+    for reader in readers:
+        with suppress(psutil.NoSuchProcess):
+            reader.resume()
+
+
+def test_a_running_job_is_followed_and_cancelled(visit, service, folder, stalled_job, images):
+    source = stalled_job["request"]["source"]
     page = visit(service, "#/jobs")
     link = page.get_by_role("link", name=source)
     row = page.locator("tr", has=link)
@@ -114,6 +132,6 @@ def test_a_running_job_is_followed_and_cancelled(visit, service, folder, slow_da
     expect(row).to_contain_text(re.compile(r"of 3,000 records · [\d.,]+/s · about .+ left"))
     assert page.evaluate("getSelection().toString()") == source
 
-    page.keyboard.press("Enter")  # on the button, which has kept the focus
+    page.keyboard.press("Enter")  # The button has kept the focus.
     expect(row).to_contain_text("Cancelled")
-    assert service.job(job)["status"] == "cancelled"
+    assert service.job(stalled_job)["status"] == "cancelled"

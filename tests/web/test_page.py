@@ -1,10 +1,12 @@
-"""Signing in, odd names, the form's options and the API's reference."""
+"""These tests cover signing in, odd names, the form's options and the API's reference."""
 
 from dataclasses import fields
 
+import numpy as np
+import pytest
 from playwright.sync_api import expect
 
-from imgmean.core.options import Options
+from imgmean.core.options import Options, choices
 from tests.support.databases import write_lmdb
 from tests.support.datasets import write_pictures
 from tests.support.records import raw
@@ -64,6 +66,36 @@ def test_the_form_has_every_option(visit, service):
     page = visit(service)
     names = page.locator("form [name]").evaluate_all("all => all.map(each => each.name)")
     assert {option.name for option in fields(Options)} <= set(names)
+    for option in fields(Options):
+        values = page.locator(f"[name={option.name}] option").evaluate_all(
+            "all => all.map(each => each.value)"
+        )
+        assert set(values) - {""} == set(choices(option.type)) - {option.default}, option.name
+
+
+@pytest.mark.parametrize(
+    ("message", "shown"),
+    [
+        ('Pass `jpeg_decoder="cpu"`.', "Set “JPEG decoder” to “CPU (exact)”."),
+        ('So pass `resize="2x3"`.', "So set “Resize” to “2x3”."),
+        ("Pass `overwrite=True`.", "Tick “Overwrite any file at the output's path”."),
+        ("Pass fewer `workers`.", "Give the service fewer reader processes."),
+        ("body.timezone: it is unknown.", "Time zone: it is unknown."),
+        ("`keys` and `constructor` stay.", "`keys` and `constructor` stay."),
+    ],
+)
+def test_a_message_names_options_as_the_form_does(message, shown, visit, service):
+    script = "async text => (await import('./static/core/options.js')).withLabels(text)"
+    assert visit(service).evaluate(script, message) == shown
+
+
+def test_a_preview_asks_for_a_hidden_option_and_then_uses_it(visit, service, folder, images):
+    np.savez(folder / "a.npz", x=images[:1], y=images)
+    page = visit(service)
+    page.get_by_label("Path", exact=True).fill(f"{folder}/a.npz")
+    expect(page.get_by_role("alert")).to_contain_text("Set “Array” to one of: x ")
+    page.get_by_label("Array", exact=True).fill("y")
+    expect(fact(page, "Records")).to_have_text("20")
 
 
 def test_an_unknown_job_is_said_to_be_so(visit, service):

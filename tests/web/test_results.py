@@ -1,4 +1,4 @@
-"""How a finished job is shown."""
+"""These tests check how the page shows a finished job."""
 
 import numpy as np
 import pytest
@@ -74,7 +74,7 @@ def test_mixed_sizes_have_only_their_report_to_download(result_of):
     expect(card(page, "Preview")).to_contain_text("differ in size")
     page.get_by_label("Resize").fill("2x7")
     press(page, "Compute mean")
-    expect(fact(page, "Options")).to_have_text("resize: 2x7")
+    expect(fact(page, "Options")).to_have_text("Resize: 2x7")
     expect(page.get_by_role("img", name="Mean image")).to_have_attribute("width", "7")
 
 
@@ -83,7 +83,7 @@ def test_a_narrow_window_needs_no_scrolling_sideways(visit, service, folder, ima
     job = service.submit(source, on_error="skip")["id"]
     page = visit(service)
     page.set_viewport_size({"width": 380, "height": 700})
-    views = {f"#/jobs/{job}": "canvas", "#/jobs": "table", f"#/?job={job}": "figure"}
+    views = {f"#/jobs/{job}": "canvas", "#/jobs": "table.jobs", f"#/?job={job}": "figure"}
     for address, last_to_load in views.items():
         page.goto(f"{service.base_url.join('/')}{address}")
         expect(page.locator(last_to_load).first).to_be_visible()

@@ -1,4 +1,4 @@
-"""A schedule, from its making to its end."""
+"""These tests follow a schedule on the page, from its creation to its deletion."""
 
 import re
 
@@ -27,7 +27,7 @@ def test_a_schedule_follows_its_dataset_fails_is_paused_and_deleted(visit, servi
     page.get_by_label("At fixed times").select_option("custom")
     page.get_by_label("Cron expression").fill("never")
     press(page, "Create schedule")
-    expect(card(page, "Run").get_by_role("alert")).to_contain_text("cron")
+    expect(card(page, "Run").get_by_role("alert")).to_contain_text("Cron expression: ")
     page.get_by_label("Cron expression").fill("0 0 29 2 *")
     press(page, "Create schedule")
     expect_status(page, "Fresh")

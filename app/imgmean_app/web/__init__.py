@@ -1,1 +1,1 @@
-"""The web page."""
+"""This package holds the web page and the routes that serve it."""

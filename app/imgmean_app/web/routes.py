@@ -1,12 +1,16 @@
-"""The page's files. They are served as they are written, with no build step."""
+"""These routes serve the page's files as they are written, with no build step."""
 
 import hashlib
+import json
+from dataclasses import fields
 from pathlib import Path
 
 from fastapi import APIRouter, HTTPException, Request, Response
 
+from imgmean.core.options import Options
+
 _FOLDER = Path(__file__).with_name("static")
-# The system's own table of types may be missing or wrong, and a browser runs no mistyped module.
+# The system's table of types may be wrong, and a browser refuses a module of the wrong type.
 _MEDIA_TYPES = {
     ".css": "text/css",
     ".html": "text/html",
@@ -22,12 +26,12 @@ _POLICY = (
     "base-uri 'none'",
     "form-action 'none'",
     "frame-ancestors 'none'",
-    "require-trusted-types-for 'script'",  # no text can become markup, even by mistake
+    "require-trusted-types-for 'script'",  # No text can become markup, even by mistake.
 )
 _HEADERS = {
     "Content-Security-Policy": "; ".join(_POLICY),
     "X-Content-Type-Options": "nosniff",
-    "Cache-Control": "no-cache",  # or an upgrade would mix old modules with new
+    "Cache-Control": "no-cache",  # Otherwise, an upgrade would mix old modules with new ones.
 }
 
 
@@ -38,6 +42,7 @@ def page_routes() -> APIRouter:
         for file in _FOLDER.rglob("*")
         if file.suffix in _MEDIA_TYPES
     }
+    files["library-options.js"] = _library_options(), _MEDIA_TYPES[".js"]
 
     @router.api_route("/static/{name:path}", methods=["GET", "HEAD"])
     async def static(name: str, request: Request) -> Response:
@@ -55,3 +60,12 @@ def page_routes() -> APIRouter:
         return await static("index.html", request)
 
     return router
+
+
+def _library_options() -> bytes:
+    """Returns a module that tells the page each option's default, and which affect a preview."""
+    options = {
+        option.name: {"default": option.default, "for_preview": option.metadata["for_preview"]}
+        for option in fields(Options)
+    }
+    return f"export const LIBRARY_OPTIONS = {json.dumps(options)};\n".encode()

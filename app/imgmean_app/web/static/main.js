@@ -1,4 +1,4 @@
-// Shows the view that the address names. A view is a function of its <main> and its route.
+// This module shows the view that the address names. A view is a function that fills <main>.
 
 import { forgetToken, hasToken, keepToken, onUnauthorized } from "./core/api.js";
 import { focusHeading, h } from "./core/dom.js";
@@ -36,7 +36,7 @@ function takeTokenFromAddress() {
   try {
     keepToken(decodeURIComponent(token));
   } catch {
-    keepToken(token); // it has a bare % in it
+    keepToken(token); // The token contains a bare %.
   }
 }
 
@@ -67,7 +67,7 @@ function navigate() {
 onUnauthorized((wasRefused) => show(signInView, { wasRefused, onDone: navigate }));
 signOut.onclick = () => {
   forgetToken();
-  location.reload(); // nothing that was seen with it stays in memory
+  location.reload(); // Reloading clears all data that was fetched with the token.
 };
 addEventListener("hashchange", navigate);
 navigate();

@@ -1,11 +1,11 @@
-// Calls to the service, and the token that they carry. Paths are relative, for a proxy's prefix.
+// This module calls the service with the token. Paths are relative, so a proxy may add a prefix.
 
 const TOKEN_KEY = "imgmean-token";
 const storage = openStorage();
 let askForToken = () => {};
 let clockOffset = 0;
 
-/** A refusal by the service. Its `status` is 0 if there was no answer. */
+/** The service has refused a call. The `status` is 0 if there was no answer. */
 export class Problem extends Error {
   constructor(status, code, message) {
     super(message);
@@ -13,7 +13,7 @@ export class Problem extends Error {
   }
 }
 
-/** Shared by all tabs. Where a browser blocks that, the token lasts until the next reload. */
+/** All tabs share the storage. If the browser blocks it, the token lasts until the next reload. */
 function openStorage() {
   try {
     return localStorage ?? {};
@@ -36,10 +36,10 @@ export function onUnauthorized(ask) {
   askForToken = ask;
 }
 
-/** The time by the service's clock, which need not agree with the browser's. */
+/** Returns the time on the service's clock, which may differ from the browser's. */
 export const now = () => Date.now() + clockOffset;
 
-/** A query string, without the values that are not set. */
+/** Returns a query string, without the values that are not set. */
 export function search(values) {
   const given = Object.entries(values).filter(([, value]) => value != null && value !== "");
   return given.length ? `?${new URLSearchParams(given)}` : "";
@@ -47,7 +47,7 @@ export function search(values) {
 
 async function send(path, { method = "GET", body, signal } = {}) {
   const [headers, token] = [{}, storage[TOKEN_KEY]];
-  // A header takes only ASCII, as a true token is: any other is to be refused, not to throw.
+  // fetch throws on a header that is not ASCII. With "?" instead, the service refuses the token.
   if (token) headers.Authorization = `Bearer ${token.replace(/[^!-~]/g, "?")}`;
   if (body) headers["Content-Type"] = "application/json";
   let answer;
@@ -59,7 +59,7 @@ async function send(path, { method = "GET", body, signal } = {}) {
     throw new Problem(0, null, "The service does not answer.\nCheck that it is still running.");
   }
   const offset = Date.parse(answer.headers.get("Date")) - Date.now();
-  clockOffset = Math.abs(offset) > 5000 ? offset : 0; // the header has only whole seconds
+  clockOffset = Math.abs(offset) > 5000 ? offset : 0; // The header has only whole seconds.
   if (answer.ok) return answer;
   const { code, detail } = await answer.json().catch(() => ({}));
   signal?.throwIfAborted();

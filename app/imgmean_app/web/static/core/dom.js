@@ -1,4 +1,4 @@
-// Building and updating elements. Strings only ever become text, never markup.
+// This module builds and updates elements. Strings only ever become text, never markup.
 
 const SVG_TAGS = new Set(["svg", "g", "line", "polyline", "circle", "text", "title"]);
 
@@ -8,7 +8,7 @@ const asNodes = (children) =>
     .filter((child) => child != null && child !== false && child !== "")
     .map((child) => (child instanceof Node ? child : new Text(child)));
 
-/** An element, as in h("a.button", { href }, "Open"). Absent and false parts are left out. */
+/** Builds an element, as in h("a.button", { href }, "Open"). It skips absent and false parts. */
 export function h(selector, ...children) {
   const [tag, ...classes] = selector.split(".");
   const element = SVG_TAGS.has(tag)
@@ -75,7 +75,7 @@ function morph(node, fresh) {
 
 export const focusHeading = () => document.querySelector("h1")?.focus({ preventScroll: true });
 
-/** Tells those who use a screen reader. */
+/** Has a screen reader say the text. */
 export function announce(text) {
   document.getElementById("announcer").textContent = text;
 }

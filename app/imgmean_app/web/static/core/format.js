@@ -1,4 +1,4 @@
-// Numbers, times and names as people read them.
+// This module formats numbers, times and names for people to read.
 
 import { now } from "./api.js";
 
@@ -29,7 +29,7 @@ export const shapeText = (shape) => shape.join(" × ");
 // A request's source is one path, or a list of them.
 export const sourceText = (source) => [source].flat().join(", ");
 
-// A field holds one line, and braces say the same as a list.
+// The form's field holds one line, so a list of paths is written as a pattern with braces.
 export function sourcePattern(source) {
   if (!Array.isArray(source)) return source;
   const escaped = source.map((path) => (path.includes("{") ? path : path.replace(/[,\\]/g, "\\$&")));
@@ -66,7 +66,7 @@ export function duration(seconds) {
   return `${decimal(seconds / size, 2)}\u00a0${unit}`;
 }
 
-/** "5 min ago" or "in 2 h". It changes once a minute at most, so that a list holds still. */
+/** Returns "5 min ago" or "in 2 h". It shows no seconds, so that lists do not flicker. */
 export function relative(time) {
   const ahead = (Date.parse(time) - now()) / 1000;
   const [unit, size] = UNITS.find(([, size]) => Math.abs(ahead) >= size) ?? [];

@@ -1,4 +1,4 @@
-// Keeping a view up to date, and acting on what it shows.
+// This module refreshes a view regularly, and runs the actions of its buttons.
 
 import { Problem } from "./api.js";
 import { h, patch } from "./dom.js";
@@ -8,8 +8,8 @@ export const BUSY_SECONDS = 0.7;
 export const IDLE_SECONDS = 3;
 
 /**
- * Calls `refresh` until `signal` ends the view. It gives the seconds until the next call, or
- * nothing if its subject can no longer change. Put `notices` in the view: failures show there.
+ * Calls `refresh` until `signal` ends the view. `refresh` returns the seconds until its next call,
+ * or nothing if the data can no longer change. The view must show `notices`, which holds errors.
  */
 export function live(signal, refresh) {
   const [ofRefresh, ofAction] = [h("div"), h("div")];
@@ -42,7 +42,7 @@ export function live(signal, refresh) {
     wake();
   }
 
-  /** A click handler that does `action`, one at a time, and then refreshes. */
+  /** Returns a click handler that runs `action` and refreshes. Only one action runs at a time. */
   const act = (action) => async () => {
     if (isActing) return;
     isActing = true;
@@ -56,13 +56,13 @@ export function live(signal, refresh) {
     refreshNow();
   };
 
-  /** For when the view's subject is gone, and must not be asked for again. */
+  /** Stops refreshing and goes to `address`. A view calls this after deleting what it shows. */
   function leaveFor(address) {
     hasLeft = true;
     location.replace(address);
   }
 
   document.addEventListener("visibilitychange", () => document.hidden || refreshNow(), { signal });
-  queueMicrotask(loop); // `refresh` may use what we return
+  queueMicrotask(loop); // The loop starts later, because `refresh` may use the returned object.
   return { notices: h("div.notices", ofRefresh, ofAction), act, leaveFor };
 }

@@ -1,8 +1,9 @@
-// The pieces that views share.
+// The views share these elements.
 
 import { search } from "./api.js";
 import { announce, h } from "./dom.js";
 import { capital, moment, relative } from "./format.js";
+import { withLabels } from "./options.js";
 
 export const heading = (text, ...beside) =>
   h("div.heading", h("h1", { tabindex: -1 }, text), ...beside);
@@ -20,9 +21,9 @@ export const when = (time) => h("time", { datetime: time, title: moment(time) },
 export const button = (label, onclick, attributes = {}) =>
   h("button", { type: "button", "data-key": label, onclick, ...attributes }, label);
 
-/** An error, whose first line is its cause and whose others are the remedy. */
+/** Shows an error. The message's first line is the cause, and the other lines are the remedy. */
 export function problem({ code, message }, ...children) {
-  const [cause, ...remedy] = message.split("\n");
+  const [cause, ...remedy] = withLabels(message).split("\n");
   return h(
     "div.problem",
     { role: "alert" },
@@ -33,7 +34,7 @@ export function problem({ code, message }, ...children) {
   );
 }
 
-/** Names with their values, of which those that are not set are left out. */
+/** Lists names with their values, and skips any value that is not set. */
 export function facts(pairs, kind = "rows") {
   const shown = Object.entries(pairs).filter(([, value]) => value != null && value !== false);
   return h(
@@ -63,11 +64,11 @@ export function table(kind, columns, rows) {
   );
 }
 
-/** A box of limited height, which the keyboard can scroll. */
+/** Builds a box of limited height, which the keyboard can scroll. */
 export const scroller = (label, ...children) =>
   h("div.scroller", { tabindex: 0, role: "group", "aria-label": label }, ...children);
 
-/** Links to the next page of the list at `address`, and back to its first. */
+/** Builds links to the next page of the list at `address`, and back to its first. */
 export function pager(address, query, nextCursor) {
   const link = (label, cursor) => {
     const href = address + search({ ...Object.fromEntries(query), cursor });
@@ -77,7 +78,7 @@ export function pager(address, query, nextCursor) {
   return links.some(Boolean) && h("div.actions", links);
 }
 
-/** A control with its label, and a hint that a screen reader gives after it. */
+/** Wraps a control with its label, and with a hint that a screen reader says after it. */
 export function field(label, control, hint) {
   control.id = `field-${control.name}`;
   if (hint) control.setAttribute("aria-describedby", `${control.id}-hint`);
@@ -108,14 +109,14 @@ export const select = (name, choices) =>
 export const checkbox = (name, label, checked = false) =>
   h("label.check", h("input", { type: "checkbox", name, checked }), label);
 
-/** Radio buttons side by side. The first is chosen. */
+/** Builds a row of radio buttons, with the first one selected. */
 export function segments(name, legend, choices) {
   const segment = ([value, label], index) =>
     h("label", h("input", { type: "radio", name, value, checked: !index }), h("span", label));
   return h("div.segments", { role: "radiogroup", "aria-label": legend }, choices.map(segment));
 }
 
-/** Code with a button that copies it. */
+/** Shows code with a button that copies it. */
 export function snippet(name, text) {
   const code = h("code", text);
   async function copy({ currentTarget: pressed }) {
@@ -123,7 +124,7 @@ export function snippet(name, text) {
     try {
       await navigator.clipboard.writeText(text);
     } catch {
-      // Over plain HTTP to another machine, a browser offers only the old way.
+      // Over plain HTTP to another machine, a browser offers only execCommand.
       getSelection().selectAllChildren(code);
       isCopied = document.execCommand("copy");
     }
@@ -134,7 +135,7 @@ export function snippet(name, text) {
   return h("div.snippet", code, button("Copy", copy, { "aria-label": `Copy ${name}` }));
 }
 
-/** Shows a modal dialog until it closes, and gives the value that it was closed with. */
+/** Shows a modal dialog until it closes, and returns the value that it was closed with. */
 export function modal(dialog) {
   document.querySelector("main").append(dialog);
   dialog.showModal();

@@ -1,23 +1,24 @@
-// How far a running job is, how fast it goes and how long it still needs.
+// This module shows a running job's progress, its speed and its remaining time.
 
 import { now } from "./api.js";
 import { h } from "./dom.js";
 import { count, counted, duration } from "./format.js";
+import { withLabels } from "./options.js";
 
 export const isUnfinished = (job) => ["queued", "running"].includes(job.status);
 
-// For each running job, the steps of its progress as we saw them: the first and the latest.
-const sightings = new Map();
+// This map holds the first and the latest step of progress that the page saw for each job.
+const stepsSeen = new Map();
 
-/** Records a second, and seconds left. Progress moves in steps, so both count from the last. */
+/** Returns the records per second and the seconds left, both measured at the latest step. */
 function pace({ id, started_at: startedAt, progress: { done, total } }) {
   const step = { done, time: now() };
-  let seen = sightings.get(id);
+  let seen = stepsSeen.get(id);
   if (!seen || done < seen.latest.done) seen = { latest: step };
   else if (done > seen.latest.done) seen = { first: seen.first ?? step, latest: step };
-  sightings.set(id, seen);
+  stepsSeen.set(id, seen);
   const { first, latest } = seen;
-  // The first step may be all that the cache held, which says nothing about the rest.
+  // The first step may come from the cache, so it says nothing about the speed of the rest.
   const from = first && first !== latest ? first : { done: 0, time: Date.parse(startedAt) };
   const rate = (1000 * (latest.done - from.done)) / (latest.time - from.time);
   if (!(rate > 0 && rate < Infinity)) return {};
@@ -26,7 +27,9 @@ function pace({ id, started_at: startedAt, progress: { done, total } }) {
 }
 
 export function progress(job) {
-  if (job.status === "queued") return h("p.muted", job.waiting ?? "Waiting for its turn.");
+  if (job.status === "queued") {
+    return h("p.muted", withLabels(job.waiting ?? "The job is waiting for a worker."));
+  }
   const { done, total } = job.progress;
   const { rate, left } = pace(job);
   const amountText = total

@@ -1,4 +1,4 @@
-// How a schedule's channel means have moved from run to run.
+// This chart shows how a schedule's channel means have moved from run to run.
 
 import { h } from "../core/dom.js";
 import { channelName, decimal, moment, signed } from "../core/format.js";
@@ -7,10 +7,10 @@ import { empty } from "../core/parts.js";
 const HEIGHT = 220;
 const MARGIN = { top: 12, right: 12, bottom: 28, left: 58 };
 const MAX_LINES = 6;
-// Channels often move alike, and each must show through those that are drawn over it.
+// Channels often move together, so each line must stay visible under the lines drawn over it.
 const DASHES = ["none", "12 6", "3 6"];
 
-/** Round values that span `least` to `greatest`. */
+/** Returns round values that span `least` to `greatest`. */
 function ticks(least, greatest) {
   if (least === greatest) return [-1, 0, 1];
   const rough = (greatest - least) / 4;
@@ -20,7 +20,7 @@ function ticks(least, greatest) {
   return Array.from({ length: last - first + 1 }, (_, index) => (first + index) * step);
 }
 
-/** Of `jobs`, newest first. Channels lie far apart and move little, so it plots their change. */
+/** Takes `jobs` newest first. It plots changes, since the means lie far apart and move little. */
 export function driftChart(jobs, width) {
   const good = jobs.filter((job) => job.result);
   const { channel_mean: latest, channel_order: order } = good[0]?.result ?? {};

@@ -1,4 +1,4 @@
-// The mean image, with the ways of looking at it.
+// This module shows the mean image, with controls for how it is drawn.
 
 import { h, patch } from "../core/dom.js";
 import { channelName, decimal, shapeText } from "../core/format.js";
@@ -9,7 +9,7 @@ const ORDERS = [
   ["bgr", "BGR"],
   ["rgb", "RGB"],
 ];
-const CRISP_UP_TO = 200; // a larger image is hardly enlarged, and uneven pixels would show
+const CRISP_UP_TO = 200; // A larger image is barely enlarged, so crisp pixels would look uneven.
 
 function viewer({ id, result, schedule }, { planes, white, isPicture }) {
   const [channels, height, width] = result.shape;

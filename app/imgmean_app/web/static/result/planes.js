@@ -1,13 +1,13 @@
-// A job's mean image as numbers: one plane for each channel, in stored order.
+// This module loads and paints a mean image. It has one plane for each channel, in stored order.
 
 import { fetchFile } from "../core/api.js";
 
-// Beyond this the floats take too long to fetch, and the service's own picture has to do.
+// A larger mean takes too long to fetch as floats, so the page uses mean.png instead.
 const MAX_EXACT_VALUES = 2 ** 23;
 
 export const isColor = (channels) => channels === 3 || channels === 4;
 
-/** The `planes`, and the value of `white` in them where that is known. */
+/** Returns the `planes`, and the value of `white` in them where that is known. */
 export async function loadPlanes({ id, result }, signal) {
   const [channels, height, width] = result.shape;
   const [size, files] = [height * width, `v1/jobs/${id}/files`];

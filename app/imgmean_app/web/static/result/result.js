@@ -1,8 +1,9 @@
-// All that a job has found.
+// This module shows a job's result.
 
 import { fetchFile } from "../core/api.js";
 import { h, patch } from "../core/dom.js";
 import { channelName, count, counted, duration, orderText, shapeText } from "../core/format.js";
+import { withLabels } from "../core/options.js";
 import { card, facts, note, problem, scroller, snippet, table } from "../core/parts.js";
 import { meanImageCard } from "./mean-image.js";
 import { isColor } from "./planes.js";
@@ -26,10 +27,10 @@ function summary(report) {
     Time: duration(report.seconds),
   };
   const notes = [
-    ...report.notes,
+    ...report.notes.map(withLabels),
     report.gray_as_color && `${counted(report.gray_as_color, "grey image")} counted as colour.`,
     report.alpha_dropped && `Alpha was dropped from ${counted(report.alpha_dropped, "image")}.`,
-    report.passed_over && `Passed over as no images: ${count(report.passed_over)}.`,
+    report.passed_over && `Hidden or not images, so left out: ${count(report.passed_over)}.`,
   ];
   return h(
     "div.card",
@@ -38,7 +39,7 @@ function summary(report) {
   );
 }
 
-/** A table that scrolls if it is long, and is cut if it is very long. */
+/** Builds a table that scrolls if it is long, and is cut if it is very long. */
 function longTable(title, kind, columns, rows) {
   const shown = table(
     kind,
@@ -95,14 +96,14 @@ function frameworks({ presets, channel_order: order, channel_mean: means, value_
     return h("div", h("h3", title, " ", h("span.muted", convention)), snippet(title, text));
   };
   const missing = [
-    order === "unknown" && isColor(means.length) && "the channel order",
-    !white && "the value of white",
+    order === "unknown" && isColor(means.length) && "“Channel order”",
+    !white && "“Value of white”",
   ].filter(Boolean);
   return card(
     "For your framework",
     Object.entries(presets).map(entry),
     missing.length > 0 &&
-      note(`For torchvision and others, run it again and declare ${missing.join(" and ")}.`),
+      note(`For torchvision and others, run the job again and set ${missing.join(" and ")}.`),
   );
 }
 
@@ -120,7 +121,7 @@ function counts(title, columns, amounts, describe = (name) => name) {
 
 function skippedRecords({ skipped, skipped_records: records }) {
   if (!skipped) return null;
-  const rows = records.map(({ key, reason }) => [h("code", key), reason]);
+  const rows = records.map(({ key, reason }) => [h("code", key), withLabels(reason)]);
   return card(
     ["Skipped records ", h("span.muted", count(skipped))],
     longTable("Skipped records", "skipped", ["Record", "Reason"], rows),
@@ -128,7 +129,7 @@ function skippedRecords({ skipped, skipped_records: records }) {
   );
 }
 
-/** The mean image beside its numbers and files. */
+/** Shows the mean image beside its numbers and files. */
 export function resultOverview(job, signal) {
   const beside = [summary(job.result), channels(job.result), downloads(job, signal)];
   return h("div.overview", meanImageCard(job, signal), h("div.stack", beside));
@@ -136,7 +137,7 @@ export function resultOverview(job, signal) {
 
 export function resultCards(job, signal) {
   const report = job.result;
-  const tallies = [
+  const breakdowns = [
     counts("Labels", ["Label", "Images"], report.labels),
     Object.keys(report.shapes).length > 1 &&
       counts("Shapes", ["Shape", "Images"], report.shapes, (name) => shapeText(name.split("x"))),
@@ -146,7 +147,7 @@ export function resultCards(job, signal) {
     resultOverview(job, signal),
     skippedRecords(report),
     frameworks(report),
-    h("div.tallies", tallies),
+    h("div.breakdowns", breakdowns),
   ];
   return cards.filter(Boolean);
 }

@@ -1,11 +1,11 @@
-// A dialog in which to walk the service's folders and pick a dataset.
+// This dialog lets the user browse the service's folders and pick a dataset.
 
 import { call, search } from "../core/api.js";
 import { h, patch } from "../core/dom.js";
 import { bytes } from "../core/format.js";
 import { button, modal, problem, textInput } from "../core/parts.js";
 
-/** The chosen path, or "". It opens in the folder that holds `near`, if there is one. */
+/** Returns the chosen path, or "". The dialog opens in the folder that holds `near`, if any. */
 export async function pickDataset(near, signal) {
   const list = (query) => call(`v1/folders${search(query)}`, { signal });
   const [place, notices, entries] = [h("p.place"), h("div"), h("div.entries", { onkeydown })];
@@ -46,7 +46,7 @@ export async function pickDataset(near, signal) {
   function entry({ name, path, kind, size }) {
     const onclick = () => (kind === "folder" ? open(path) : dialog.close(path));
     const about = path ? (kind === "file" ? bytes(size) : kind) : "its name is not UTF-8";
-    // The list is one stop for Tab, and arrows move within it: it may have hundreds of entries.
+    // The list may have hundreds of entries, so Tab skips it and the arrow keys move within it.
     const attributes = { type: "button", "data-kind": kind, disabled: !path, tabindex: -1 };
     return h(
       "button",
@@ -64,7 +64,7 @@ export async function pickDataset(near, signal) {
     useFolder.disabled = filter.hidden = !folder.path;
     entries.replaceChildren(...folder.entries.map(entry));
     const remark = folder.truncated
-      ? "There are more. Filter them, or type the whole path."
+      ? "There are more entries. Filter them, or type the whole path."
       : !folder.entries.length && (isFiltered ? "No name matches." : "This folder is empty.");
     if (remark) entries.append(h("p.muted", remark));
     const first = entries.querySelector("button:enabled");
@@ -76,10 +76,10 @@ export async function pickDataset(near, signal) {
   }
 
   async function open(path, contains) {
-    const turn = ++asked;
+    const request = ++asked;
     try {
       const found = await list({ path, contains });
-      if (turn !== asked) return;
+      if (request !== asked) return;
       patch(notices);
       show(found, contains !== undefined);
     } catch (error) {

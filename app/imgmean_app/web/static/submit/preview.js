@@ -1,21 +1,10 @@
-// What the chosen dataset is, with a few of its images.
+// This panel describes the chosen dataset, and shows a few of its images.
 
 import { call, search } from "../core/api.js";
 import { announce, h, patch } from "../core/dom.js";
 import { count, kindText, orderText, shapeText } from "../core/format.js";
+import { PREVIEW_OPTIONS, withLabels } from "../core/options.js";
 import { empty, facts, note, problem } from "../core/parts.js";
-
-const OPTIONS = [
-  "color",
-  "axes",
-  "channel_order",
-  "value_max",
-  "root_folder",
-  "key",
-  "blank",
-  "phase",
-  "layer",
-];
 
 function thumbnail({ key, label, shape, thumbnail: src }) {
   const about = [key, shapeText(shape), label != null && `label ${label}`].filter(Boolean);
@@ -34,19 +23,20 @@ function advice({ samples, bad_samples: bad }, request) {
     ({ shape, channel_order: order }) => order === "unknown" && [3, 4].includes(shape[0]),
   );
   const fault = bad.length > 0 && `Record "${bad[0].key}" ${bad[0].reason}.`;
+  const remedy = 'A job fails on this record, unless you pass `on_error="skip"`.';
   return [
     sizes.size > 1 &&
       !request.resize &&
-      note("The images differ in size. Set Resize for a mean image, or get only channel values."),
+      note("The images differ in size. Set “Resize” for a mean image, or get only channel values."),
     isUndeclared &&
       note(
         "These records do not say their channel order, and are shown as BGR. ",
-        "Set Channel order to the one that looks right.",
+        "Set “Channel order” to the one that looks right.",
       ),
     fault &&
       (request.on_error
-        ? note(`${fault} It will be skipped.`)
-        : problem({ message: `${fault}\nA job fails on it, unless it skips bad records.` })),
+        ? note(`${withLabels(fault)} It will be skipped.`)
+        : problem({ message: `${fault}\n${remedy}` })),
   ];
 }
 
@@ -66,7 +56,7 @@ function described(preview, request) {
   ];
 }
 
-/** Its `element`, and `update` to call with the form's request whenever that changes. */
+/** Returns the panel's `element`, and `update`, which takes the form's request after a change. */
 export function previewPanel(signal, onProblem) {
   const element = h("div.stack");
   let [shownQuery, preview, latest] = [null, null, null];
@@ -75,12 +65,14 @@ export function previewPanel(signal, onProblem) {
 
   async function update(request) {
     latest = request;
-    const options = Object.fromEntries(OPTIONS.map((name) => [name, request[name]]));
+    const options = Object.fromEntries(PREVIEW_OPTIONS.map((name) => [name, request[name]]));
     const query = request.source && search({ source: request.source, ...options });
     if (query === shownQuery) return preview && patch(element, described(preview, request));
     superseded.abort();
-    const mine = (superseded = new AbortController()).signal;
-    if (query && !preview) patch(element, empty("Looking…")); // else the last one stays, dimmed
+    superseded = new AbortController();
+    const mine = superseded.signal;
+    // An earlier preview stays visible, dimmed, while the new one loads.
+    if (query && !preview) patch(element, empty("Looking…"));
     [shownQuery, preview, element.ariaBusy] = [query, null, query ? "true" : null];
     if (!query) return patch(element, empty("Pick a dataset to see what it holds."));
     try {
@@ -89,7 +81,7 @@ export function previewPanel(signal, onProblem) {
       announce(`Preview: ${kindText(preview)}`);
     } catch (error) {
       if (mine.aborted) return;
-      shownQuery = null; // the next change tries again, as the dataset may have been mended
+      shownQuery = null; // The next change tries again, since the dataset may have been fixed.
       patch(element, problem(error));
       onProblem(error);
     }

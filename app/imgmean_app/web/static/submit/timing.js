@@ -1,6 +1,7 @@
-// The form's fields for when a schedule runs, and the words for what they say.
+// This module builds the form's fields for when a schedule runs, and describes their values.
 
 import { h } from "../core/dom.js";
+import { OTHER_LABELS as LABELS } from "../core/options.js";
 import { checkbox, field, select, textInput } from "../core/parts.js";
 
 const CRONS = new Map([
@@ -20,22 +21,22 @@ export function timingFields() {
   });
   return h(
     "div.timing.stack",
-    checkbox("on_change", "When the dataset changes", true),
+    checkbox("on_change", LABELS.on_change, true),
     h(
       "div.fields",
       field("At fixed times", select("repeat", [["", "Never"], ...CRONS, ["custom", "Custom…"]])),
-      field("Time zone", textInput("timezone", { value: zone, required: true })),
+      field(LABELS.timezone, textInput("timezone", { value: zone, required: true })),
       field(
-        "Cron expression",
+        LABELS.cron,
         textInput("cron", { placeholder: "30 4 * * 1-5", required: true }),
-        "Minute, hour, day, month, weekday.",
+        "Give minute, hour, day, month and weekday.",
       ),
     ),
-    field("Quiet time", settle, "A changed dataset must first hold still for this many seconds."),
+    field(LABELS.settle_seconds, settle, "Writes must first pause for this many seconds."),
   );
 }
 
-/** Shows only the fields that count. The others are disabled, or they would be validated. */
+/** Shows only the fields that apply, and disables the others so the browser skips their checks. */
 export function arrangeTiming(form) {
   const { on_change: onChange, repeat, mode } = form.elements;
   const isScheduled = mode.value === "schedule";

@@ -1,4 +1,4 @@
-// The API's reference, drawn from the service's own OpenAPI schema.
+// This view builds the API's reference from the service's own OpenAPI schema.
 
 import { call, hasToken } from "../core/api.js";
 import { h } from "../core/dom.js";
@@ -32,7 +32,7 @@ function typeOf(schema = {}) {
   return schema.format ?? schema.type ?? "any";
 }
 
-/** Of parameters or properties. */
+/** Builds a table of parameters or properties. */
 function fieldTable(fields) {
   const row = ({ name, schema = {}, required, in: place }) => {
     const remarks = [

@@ -1,9 +1,10 @@
-// One job: its progress, and then its result or its error.
+// This view shows one job: first its progress, and then its result or its error.
 
 import { call } from "../core/api.js";
 import { announce, h, patch } from "../core/dom.js";
 import { baseName, counted, kindText, moment, sourceText } from "../core/format.js";
 import { live } from "../core/live.js";
+import { optionsNamedIn } from "../core/options.js";
 import { badge, button, card, empty, facts, heading, mayDelete, problem } from "../core/parts.js";
 import { isUnfinished, progress } from "../core/progress.js";
 import { resultCards } from "../result/result.js";
@@ -31,11 +32,12 @@ function details({ id, request, result, schedule, ...job }) {
   );
 }
 
-function state(job) {
+function statusPanel(job) {
   if (isUnfinished(job)) return card("Progress", progress(job));
   if (job.error) {
-    const namesAnOption = job.error.message.includes(" --");
-    return [problem(job.error), namesAnOption && h("p.hint", "Set options with “Edit and run again”.")];
+    const namesAnOption = optionsNamedIn(job.error.message).length > 0;
+    const hint = h("p.hint", "Set options with “Edit and run again”.");
+    return [problem(job.error), namesAnOption && hint];
   }
   return job.status === "cancelled" && empty("This job was cancelled, and wrote nothing.");
 }
@@ -57,7 +59,7 @@ export function jobView(main, { id, signal }) {
   }
 
   const { notices, act, leaveFor } = live(signal, async () => {
-    // The service answers as soon as the job ends, so we need hardly pause ourselves.
+    // The service answers as soon as the job ends, so the page needs almost no pause.
     const job = await call(shownStatus ? `${path}?wait=0.6` : path, { signal });
     const name = baseName(job.request.source);
     const again = h(job.error ? "a.button.primary" : "a.button", { href: `#/?job=${id}` });
@@ -68,7 +70,7 @@ export function jobView(main, { id, signal }) {
       actions,
       isUnfinished(job) ? button("Cancel", act(cancel)) : [again, button("Delete", act(remove))],
     );
-    patch(top, state(job));
+    patch(top, statusPanel(job));
     patch(bottom, details(job));
     if (job.status !== shownStatus) {
       if (job.result) result.replaceChildren(...resultCards(job, signal));

@@ -1,19 +1,20 @@
-// The live list of jobs.
+// This view lists the jobs, and keeps the list up to date.
 
 import { call, search } from "../core/api.js";
 import { h, patch } from "../core/dom.js";
 import { capital, counted, duration, shapeText, sourceText } from "../core/format.js";
 import { BUSY_SECONDS, IDLE_SECONDS, live } from "../core/live.js";
+import { withLabels } from "../core/options.js";
 import { badge, button, empty, heading, pager, table, when } from "../core/parts.js";
 import { isUnfinished, progress } from "../core/progress.js";
 
 const STATUSES = ["queued", "running", "succeeded", "failed", "cancelled"];
 const PAGE_SIZE = 25;
 
-/** A job in one line: its progress, or what came of it. */
+/** Describes a job's progress or outcome in one line. */
 export function outcome(job) {
   if (isUnfinished(job)) return progress(job);
-  if (job.error) return h("p.muted.clamped", job.error.message.split("\n")[0]);
+  if (job.error) return h("p.muted.clamped", withLabels(job.error.message).split("\n")[0]);
   if (!job.result) return null;
   const { count, shape, skipped, seconds } = job.result;
   const words = [

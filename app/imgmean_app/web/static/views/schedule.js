@@ -1,9 +1,10 @@
-// One schedule: its state, its latest mean, how that has moved, and its runs.
+// This view shows one schedule: its status, its latest mean, the mean's history, and its runs.
 
 import { call, search } from "../core/api.js";
 import { h, patch } from "../core/dom.js";
 import { baseName, count, decimal, moment, signed, sourceText } from "../core/format.js";
 import { BUSY_SECONDS, IDLE_SECONDS, live } from "../core/live.js";
+import { withLabels } from "../core/options.js";
 import {
   badge,
   button,
@@ -59,7 +60,7 @@ function runRow(job) {
   return { key: job.id, cells };
 }
 
-function state(schedule, jobs) {
+function statusPanel(schedule, jobs) {
   const { request, error, waiting, computed_at: computedAt } = schedule;
   const running = jobs.find(isUnfinished);
   const times = {
@@ -78,17 +79,17 @@ function state(schedule, jobs) {
     error && problem(error, computedAt && h("p", "The last good mean is still the one served.")),
     h(
       "div.card",
-      { "data-key": "state" },
+      { "data-key": "status" },
       facts(times, "tiles"),
       facts(about),
-      running ? progress(running) : waiting && note(waiting),
+      running ? progress(running) : waiting && note(withLabels(waiting)),
     ),
   ];
 }
 
 export function scheduleView(main, { id, query, signal }) {
   const [top, latest, runs] = [h("div.stack"), h("div.stack"), h("div.stack")];
-  const chart = h("div.stack", h("p")); // while empty it would have no width to draw in
+  const chart = h("div.stack", h("p")); // An empty element would have no width to draw in.
   const [status, actions] = [h("span"), h("div.actions")];
   const title = heading("Schedule", status, actions);
   const history = h(
@@ -116,7 +117,7 @@ export function scheduleView(main, { id, query, signal }) {
   async function showLatest(jobId) {
     const job = await call(`v1/jobs/${jobId}`, { signal });
     const link = h("a", { href: `#/jobs/${jobId}` }, "Snippets, labels and more");
-    patch(latest); // the viewer has state of its own, so it is replaced whole
+    patch(latest); // The viewer keeps its own settings, so it is replaced, not patched.
     latest.append(h("div.heading", h("h2", "Latest mean"), link), resultOverview(job, signal));
     shownJob = jobId;
   }
@@ -136,7 +137,7 @@ export function scheduleView(main, { id, query, signal }) {
       h("a.button", { href: `#/?schedule=${id}` }, "Edit a copy"),
       button("Delete", act(remove)),
     );
-    patch(top, state(schedule, page.items));
+    patch(top, statusPanel(schedule, page.items));
     history.hidden = !page.items.length;
     shownRuns = page.items;
     drawChart();

@@ -1,9 +1,10 @@
-// The live list of schedules.
+// This view lists the schedules, and keeps the list up to date.
 
 import { call, now, search } from "../core/api.js";
 import { h, patch } from "../core/dom.js";
 import { BUSY_SECONDS, IDLE_SECONDS, live } from "../core/live.js";
 import { sourceText } from "../core/format.js";
+import { withLabels } from "../core/options.js";
 import { badge, button, empty, heading, pager, table, when } from "../core/parts.js";
 import { timingText } from "../submit/timing.js";
 
@@ -21,7 +22,7 @@ export function nextRun({ paused, status, request, retry_at: retryAt, next_run_a
 export function pauseButton({ id, paused }, act, name) {
   const label = paused ? "Resume" : "Pause";
   const toggle = () => call(`v1/schedules/${id}`, { method: "PATCH", body: { paused: !paused } });
-  // One key for both labels keeps the focus on it.
+  // Both labels share one key, so that the button keeps the focus when its label changes.
   return button(label, act(toggle), {
     "data-key": "pause",
     "aria-label": name && `${label} ${name}`,
@@ -40,7 +41,7 @@ export function schedulesView(main, { query, signal }) {
       [
         h("a", { href: `#/schedules/${id}` }, sourceText(request.source)),
         h("p.muted", timingText(request)),
-        remark && h(error ? "p.clamped.bad" : "p.clamped.muted", remark),
+        remark && h(error ? "p.clamped.bad" : "p.clamped.muted", withLabels(remark)),
       ],
       badge(schedule.status),
       [label("Computed: "), computedAt ? when(computedAt) : "Not yet"],
@@ -58,7 +59,7 @@ export function schedulesView(main, { query, signal }) {
       list,
       page.items.length
         ? table("list.schedules", columns, page.items.map(row))
-        : empty("No schedules yet. One keeps a mean up to date as its dataset changes."),
+        : empty("No schedules yet. A schedule keeps a mean up to date as its dataset changes."),
       pager("#/schedules", query, page.next_cursor),
     );
     return page.items.some((schedule) => schedule.current_job) ? BUSY_SECONDS : IDLE_SECONDS;

@@ -1,4 +1,4 @@
-// Asks for the token, when the service has refused a call.
+// This view asks for the token after the service has refused a call.
 
 import { call, keepToken } from "../core/api.js";
 import { h, patch } from "../core/dom.js";
@@ -12,7 +12,7 @@ export function signInView(main, { wasRefused, onDone, signal }) {
     event.preventDefault();
     keepToken(token.value.trim());
     try {
-      await call("v1/folders", { signal }); // a 401 shows this view afresh
+      await call("v1/folders", { signal }); // A 401 shows this view again.
       onDone();
     } catch (error) {
       patch(notices, problem(error));
@@ -20,7 +20,7 @@ export function signInView(main, { wasRefused, onDone, signal }) {
   }
 
   const hint = [
-    ["It is in the file ", h("code", "token"), " in the service's state folder, "],
+    ["The token is in the file ", h("code", "token"), " in the service's state folder, "],
     [h("code", "~/.local/state/imgmean"), " by default, or in ", h("code", "IMGMEAN_TOKEN")],
     " if that was set. This browser keeps it until you sign out.",
   ];

@@ -1,8 +1,9 @@
-// The form that starts a job or a schedule. With ?job=ID or ?schedule=ID it starts as a copy.
+// This form starts a job or a schedule. With ?job=ID or ?schedule=ID it is filled from that one.
 
 import { call } from "../core/api.js";
 import { h, patch } from "../core/dom.js";
 import { sourcePattern } from "../core/format.js";
+import { OTHER_LABELS } from "../core/options.js";
 import { button, card, field, heading, problem, segments, textInput } from "../core/parts.js";
 import { fillOptions, optionFields, readOptions, revealOptions } from "../submit/options.js";
 import { pickDataset } from "../submit/picker.js";
@@ -14,11 +15,11 @@ const MODES = [
   ["now", "Once, now"],
   ["schedule", "On a schedule"],
 ];
-let draft = {}; // what was typed outlasts a look at another view
+let draft = {}; // The draft keeps what was typed while the user visits another view.
 
 export function submitView(main, { query, signal }) {
   const source = textInput("source", { required: true, placeholder: "imagenet/train_lmdb" });
-  const sourceField = field("Path", source, "On the server.");
+  const sourceField = field(OTHER_LABELS.source, source, "The path is on the server.");
   const [notices, run] = [h("div"), h("button.primary")];
   const preview = previewPanel(signal, ({ message }) => revealOptions(form, message));
   const form = h(
@@ -38,7 +39,7 @@ export function submitView(main, { query, signal }) {
     if (signal.aborted) return;
     patch(notices, problem(error));
     revealOptions(form, error.message);
-    notices.scrollIntoView({ block: "nearest" }); // Enter sends the form from far above
+    notices.scrollIntoView({ block: "nearest" }); // The user may have pressed Enter far above.
   }
 
   function update(delay = 0) {
@@ -56,7 +57,7 @@ export function submitView(main, { query, signal }) {
 
   async function browse() {
     source.value = (await pickDataset(source.value, signal).catch(fail)) || source.value;
-    source.scrollLeft = source.scrollWidth; // a path's end says the most
+    source.scrollLeft = source.scrollWidth; // The end of a long path matters most.
     if (!signal.aborted) update();
   }
 
@@ -82,7 +83,7 @@ export function submitView(main, { query, signal }) {
     update();
   }
 
-  // This is also the call that finds out whether a token is needed.
+  // This call also finds out whether a token is needed.
   async function showRoots() {
     const names = (await call("v1/folders", { signal })).entries.map((root) => root.name);
     const start = names.length > 1 ? "at the first" : "there";
