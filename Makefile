@@ -1,4 +1,5 @@
-# Needs only Python 3.11 to 3.13 and make: uv is installed into .tools, the rest into .venv.
+# These targets need only Python 3.11 to 3.13 and make.
+# They install uv into .tools, and everything else into .venv.
 PYTHON ?= python3
 # EXTRA=cuda12 or EXTRA=cuda13 adds CuPy and nvImageCodec.
 EXTRA ?=
@@ -7,7 +8,7 @@ JOBS ?= 3
 UV := .tools/bin/uv
 BIN := .venv/bin
 
-.PHONY: run test lint faults benchmark gpu setup proto
+.PHONY: run test lint lint-js faults benchmark gpu setup proto
 
 run: setup
 	$(BIN)/imgmean serve --root . --sample sample_lmdb $(ARGS)
@@ -21,16 +22,20 @@ lint: setup
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# This target also needs micromamba, which installs Biome into .tools.
+lint-js:
+	bash .ci/check-javascript
+
 faults: setup
 	$(BIN)/python -m tests.fault_run $(ARGS)
 
 benchmark: setup
 	$(BIN)/python -m benchmarks $(ARGS)
 
-# One test at a time, since some measure the card's memory or fill it.
+# These tests run one at a time, since some measure or fill the GPU's memory.
 gpu: EXTRA := $(or $(EXTRA),cuda13)
 gpu: setup
-	$(BIN)/python -c 'import cupy; cupy.zeros(1)'  # or every test would be skipped
+	$(BIN)/python -c 'import cupy; cupy.zeros(1)'  # Without a GPU, every test would be skipped.
 	$(BIN)/pytest -m gpu tests/library tests/service/test_gpu_jobs.py
 	$(BIN)/python -m benchmarks --gpu $(ARGS)
 
