@@ -50,7 +50,7 @@ def compute(
     """
     checked = Options.from_keywords(options)
     if not isinstance(cache, str | os.PathLike | None):
-        raise InvalidOptionError(f"cache must be a folder's path, not {cache!r}.")
+        raise InvalidOptionError(f"`cache` must be a folder's path, not {cache!r}.")
     if not _is_paths(source):
         opened = memory_source(source, checked)
         return Result.of(Computation(opened, checked, Pool(0), on_progress=progress).run())

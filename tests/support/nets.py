@@ -98,5 +98,5 @@ BAD_NETS = {
         "Data", 'source: "ssd" backend: LMDB'
     ),
     "for line 1 of tabs.txt": layer("ImageData", 'source: "tabs.txt"'),
-    "resize must be": layer("ImageData", 'source: "list.txt" new_height: 6'),
+    "`resize` must be": layer("ImageData", 'source: "list.txt" new_height: 6'),
 }

@@ -8,7 +8,7 @@ from typing import Any, get_args
 from imgmean.core.options import Options, choices
 
 # Messages also name these arguments, which are flags but not fields of `Options`.
-_OTHER_NAMES = ("workers", "cache", "cron", "timezone", "on_change", "settle_seconds")
+_OTHER_NAMES = ("workers", "cache", "crop", "cron", "timezone", "on_change", "settle_seconds")
 
 
 def flag_of(name: str) -> str:
@@ -21,15 +21,16 @@ def add_option_flags(parser: ArgumentParser) -> None:
         text = with_flags(option.metadata["description"]).replace("%", "%%")
         if option.default:
             text += f" (default: {option.default})"
-        group.add_argument(
-            flag_of(option.name), default=option.default, help=text, **_value_settings(option)
-        )
+        settings = {"default": option.default, **_value_settings(option)}
+        group.add_argument(flag_of(option.name), help=text, **settings)
 
 
 def _value_settings(option: Field[Any]) -> dict[str, Any]:
     """Tells argparse how to read the option. `Options` itself parses any value but a number."""
     if option.type is bool:
         return {"action": "store_true"}
+    if option.default == ():
+        return {"action": "append", "default": None, "metavar": option.metadata["metavar"]}
     if words := choices(option.type):
         return {"choices": words}
     types = set(get_args(option.type) or [option.type]) - {type(None)}

@@ -126,7 +126,7 @@ def _check_sample(check: LayerCheck, source: NetSource) -> None:
     moments = statistics.moments.report()
     check.shapes = list(statistics[ShapeCounts].counts)
     check.brightest_channel = max(moments.channel_mean)
-    if next(iter(statistics.moments.sums)).encoded and moments.pixel_type != "uint8":
+    if next(iter(statistics.moments.sums)).has_colors and moments.pixel_type != "uint8":
         check.find(f"its images are {moments.pixel_type}", "Set force_color or force_gray.")
 
 

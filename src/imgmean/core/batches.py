@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from imgmean.core.errors import printable
-from imgmean.core.images import Array, Images, Kind, Label, Unpacked
+from imgmean.core.images import Array, Image, Images, Kind, Label, Unpacked
 from imgmean.core.options import Options
 
 # A batch of this size is summed while it is still in the core's own cache.
@@ -44,6 +44,8 @@ class ArrayBatch:
     pixels: Array  # images x channels x height x width, of a type that `summable` returns
     pixel_type: str  # the type in which they were stored
     labels: Array | None
+    nodata: float | None = None  # the value that the array declares to mean "no data"
+    unmasked: Array | None = None  # like `pixels`, and false where a NumPy mask hides a value
 
 
 class Record(NamedTuple):
@@ -71,4 +73,22 @@ class ImageBatch(NamedTuple):
     # own.
     key: str = ""
     boxes: Mapping[int, int] | None = None  # how many boxes have each label
-    note: str | None = None  # a remark for the report
+    notes: Sequence[str] = ()  # remarks for the report
+    # Like `pixels`, and false where there is no data. Those pixels are zero. None if all are valid.
+    valid: Array | None = None
+    is_resized: bool = False
+
+    @staticmethod
+    def of(image: Image, key: str) -> "ImageBatch":
+        labels = () if image.label is None else (image.label,)
+        valid = None if image.valid is None else image.valid[None]
+        return ImageBatch(
+            [image.pixels],
+            image.kind,
+            labels,
+            key,
+            image.boxes,
+            image.notes,
+            valid,
+            image.is_resized,
+        )

@@ -1,5 +1,6 @@
 """The meaning of an image's channels: their order, and the value of white."""
 
+from imgmean.core.images import Kind
 from imgmean.core.options import Options
 
 _WHITE = {"uint8": 255.0, "uint16": 65535.0}
@@ -17,6 +18,10 @@ def red_and_blue_swapped(channels: int) -> list[int]:
     return [2, 1, 0, *range(3, channels)]
 
 
-def white_of(pixel_type: str, options: Options) -> float | None:
-    """Returns the value of white, or None if neither the type nor an option gives it."""
-    return options.value_max or _WHITE.get(pixel_type)
+def white_of_type(pixel_type: str) -> float | None:
+    return _WHITE.get(pixel_type)
+
+
+def white_of(kind: Kind, options: Options) -> float | None:
+    """Returns the value of white: the option's, else the file's, else that of the pixels' type."""
+    return options.value_max or kind.white or white_of_type(kind.pixel_type)

@@ -77,6 +77,10 @@ class BadRecordError(ImgmeanError):
     code = "bad_record"
 
 
+class UnsupportedFileError(BadRecordError):
+    """A record is an image file of a kind that we do not read. It may well be sound."""
+
+
 class MixedSizesError(ImgmeanError):
     code = "mixed_sizes"
 
@@ -127,6 +131,13 @@ class UndeclaredError(ImgmeanError):
     """A fact is needed that the dataset does not hold and no option gave."""
 
     code = "undeclared"
+
+
+class AmbiguousRecordError(UndeclaredError):
+    """An option must say how to read one record. The message completes the words "This record"."""
+
+    def about(self, source: str, key: str) -> UndeclaredError:
+        return UndeclaredError(f'{source}: record "{key}" {self}.')
 
 
 def printable(raw: bytes | str) -> str:

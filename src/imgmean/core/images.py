@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import cv2
@@ -24,29 +24,40 @@ _FLOAT32_MAX = np.float64(np.finfo(np.float32).max)
 class Kind(NamedTuple):
     """Images of one kind can be summed together."""
 
-    encoded: bool
+    has_colors: bool  # whether the channels are known to be grey or colours, perhaps with alpha
     channels: int
     pixel_type: str
+    white: float | None = None  # where the file gives another than its pixels' type has
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Image:
     pixels: Array  # channels x height x width, dense, and of a type that `summable` returns
     pixel_type: str  # the type in which it was stored
     label: Label | None
-    encoded: bool  # whether it was an image file, whose channels have a known meaning
-    boxes: Mapping[int, int] = field(default_factory=dict)  # how many boxes have each label
-    note: str | None = None  # a remark for the report
+    encoded: bool  # whether it was an image file
+    has_colors: bool = False
+    white: float | None = None
+    # Like `pixels`, and false where there is no data. Those pixels are zero. None if all are valid.
+    valid: Array | None = None
+    is_resized: bool = False
+    boxes: Mapping[int, int] | None = None  # how many boxes have each label
+    notes: tuple[str, ...] = ()  # remarks for the report
+
+    @property
+    def kind(self) -> Kind:
+        return Kind(self.has_colors, len(self.pixels), self.pixel_type, self.white)
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class EncodedImage:
     """An image file that has been taken out of its record, but not decoded yet."""
 
     file: bytes
     label: Label | None
-    boxes: Mapping[int, int] = field(default_factory=dict)
-    note: str | None = None
+    is_for_caffe: bool = False  # whether it comes from a dataset in one of Caffe's formats
+    boxes: Mapping[int, int] | None = None
+    notes: tuple[str, ...] = ()
 
 
 Unpacked = Image | EncodedImage

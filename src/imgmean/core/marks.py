@@ -8,8 +8,8 @@ import struct
 import zlib
 
 NPY_MAGIC = b"\x93NUMPY"
+PNG_MAGIC = b"\x89PNG\r\n\x1a\n"
 
-_PNG_MAGIC = b"\x89PNG\r\n\x1a\n"
 _PNG_HEADER_BYTES = 33  # the magic and the IHDR chunk, which must come first
 _TEXT = b"tEXtSoftware\0imgmean"
 _TEXT_CHUNK = struct.pack(">I", len(_TEXT) - 4) + _TEXT + struct.pack(">I", zlib.crc32(_TEXT))
@@ -34,9 +34,13 @@ def marked_npy_header(shape: tuple[int, ...]) -> bytes:
     return (_NPY_START + _NPY_FIELDS.format(*shape).encode()).ljust(_NPY_HEADER_BYTES - 1) + b"\n"
 
 
+def is_marked_png(start: bytes) -> bool:
+    return start.startswith(_TEXT_CHUNK, _PNG_HEADER_BYTES) and start.startswith(PNG_MAGIC)
+
+
 def is_marked(start: bytes) -> bool:
     """Whether the file that starts with these bytes is a picture or an array that we wrote."""
-    if start.startswith(_PNG_MAGIC):
-        return start.startswith(_TEXT_CHUNK, _PNG_HEADER_BYTES)
+    if is_marked_png(start):
+        return True
     shape = _NPY_SHAPE.search(start[:MARKED_BYTES])
     return bool(shape and start.startswith(marked_npy_header(tuple(map(int, shape.groups())))))

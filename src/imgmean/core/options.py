@@ -4,6 +4,7 @@ import math
 import os
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field, fields
 from numbers import Integral, Real
 from typing import Any, Literal, get_args, get_origin
@@ -14,8 +15,11 @@ from imgmean.core.errors import InvalidOptionError
 MAX_IMAGE_VALUES = 2**28
 
 Color = Literal["native", "color", "gray"]
-Axes = Literal["chw", "hwc"]
+Framework = Literal["caffe", "torchvision", "timm", "mmengine", "opencv"]
 Blank = Literal["keep", "skip"]
+Axes = str
+
+PILLOW_FRAMEWORKS = ("torchvision", "timm")
 
 
 def _option(default: object, description: str, metavar: str | None = None, **traits: bool) -> Any:
@@ -48,13 +52,29 @@ class Options:
         "resize every image to this height and width (bilinear, as convert_imageset does)",
         "HxW",
     )
+    framework: Framework | None = _option(
+        None,
+        "resize exactly as this framework does, and print only its values (default: caffe's way)",
+    )
     color: Color | None = _option(
         None,
         "how encoded images are decoded (default: native; lists and nets follow Caffe)",
         for_preview=True,
     )
-    axes: Axes | None = _option(
-        None, "where an array has its channels (default: what fits)", for_preview=True
+    axes: str | None = _option(
+        None,
+        "an array's axes: chw, hwc, or a letter each, as in nhw or hwcn (default: what fits)",
+        "LETTERS",
+        for_preview=True,
+    )
+    pages: Literal["first", "images", "channels"] | None = _option(
+        None, "what the pages of a TIFF are, where it does not say (default: ask)", for_preview=True
+    )
+    nodata: float | Literal["nan", "none"] | None = _option(
+        None,
+        "a value to leave out: a number, nan or none (default: what each file declares)",
+        "VALUE",
+        for_preview=True,
     )
     channel_order: Literal["rgb", "bgr"] | None = _option(
         None,
@@ -67,11 +87,24 @@ class Options:
         "the value of white, for exports in 0-1; float pixels must declare it",
         "WHITE",
         for_preview=True,
-        in_cache_key=False,
     )
     # A shard with a skipped record is never cached.
     on_error: Literal["fail", "skip"] = _option(
         "fail", "what to do about a bad record", in_cache_key=False
+    )
+    include: tuple[str, ...] = _option(
+        (),
+        "take only these paths in a folder, as in .gitignore",
+        "PATTERN",
+        for_preview=True,
+        in_cache_key=False,
+    )
+    exclude: tuple[str, ...] = _option(
+        (),
+        "leave out these paths in a folder, as in .gitignore",
+        "PATTERN",
+        for_preview=True,
+        in_cache_key=False,
     )
     root_folder: str | None = _option(
         None, "what goes before the paths in a list", "DIR", for_preview=True
@@ -99,25 +132,32 @@ class Options:
             value, allowed = getattr(self, option.name), choices(option.type)
             if allowed and value not in (*allowed, option.default):
                 raise InvalidOptionError(
-                    f"{option.name} must be one of {', '.join(allowed)}, not {value!r}."
+                    f"`{option.name}` must be one of {', '.join(allowed)}, not {value!r}."
                 )
         if isinstance(self.root_folder, os.PathLike):
             object.__setattr__(self, "root_folder", os.fspath(self.root_folder))
         for name in ("root_folder", "key", "layer"):
             if not isinstance(text := getattr(self, name), str | None) or "\0" in (text or ""):
-                raise InvalidOptionError(f"{name} must be text, not {text!r}.")
+                raise InvalidOptionError(f"`{name}` must be text, not {text!r}.")
+        for name, parse in _PARSERS.items():
+            object.__setattr__(self, name, parse(getattr(self, name), name))
         if self.resize is not None:
             object.__setattr__(self, "resize", parse_size(self.resize))
         if self.value_max is not None:
             if not (isinstance(self.value_max, Real) and 0 < self.value_max < math.inf):
-                raise InvalidOptionError(f"value_max must be above 0, not {self.value_max!r}.")
+                raise InvalidOptionError(f"`value_max` must be above 0, not {self.value_max!r}.")
             object.__setattr__(self, "value_max", float(self.value_max))
         if not isinstance(self.overwrite, bool):
-            raise InvalidOptionError(f"overwrite must be true or false, not {self.overwrite!r}.")
+            raise InvalidOptionError(f"`overwrite` must be true or false, not {self.overwrite!r}.")
 
     @property
     def needs_gpu(self) -> bool:
         return "cuda" in (self.device, self.jpeg_decoder)
+
+    @property
+    def resizes_with_pillow(self) -> bool:
+        """Whether the framework reads images with Pillow. The others use OpenCV, as Caffe does."""
+        return self.framework in PILLOW_FRAMEWORKS
 
     def cache_key(self) -> list[tuple[str, object]]:
         """Returns the options that may change a shard's statistics.
@@ -139,10 +179,49 @@ class Options:
 
 def choices(annotation: object) -> tuple[str, ...]:
     """Returns the words that an option of this type accepts, or () if it has no fixed choices."""
-    for part in (annotation, *get_args(annotation)):
+    for part in (annotation, *get_args(annotation)[:1]):
         if get_origin(part) is Literal:
             return get_args(part)
     return ()
+
+
+def _parse_nodata(value: object, name: str) -> float | str | None:
+    """NaN becomes "nan", since JSON has no such number."""
+    if value is None or value == "none":
+        return value and "none"
+    with suppress(TypeError, ValueError, OverflowError):
+        if not (isinstance(value, bool) or math.isinf(number := float(value))):  # type: ignore[arg-type]
+            return "nan" if math.isnan(number) else number
+    raise InvalidOptionError(f"`{name}` must be a number, nan or none, not {value!r}.")
+
+
+def _parse_axes(value: object, name: str) -> str | None:
+    if value is None:
+        return None
+    letters = value.lower() if isinstance(value, str) else ""
+    if not (set("hw") <= set(letters) <= set("ndchw") and len(set(letters)) == len(letters)):
+        raise InvalidOptionError(
+            f"`{name}` must have h and w, and may have n (images), d (depth) and c (channels), each "
+            f"once. It is {value!r}."
+        )
+    return letters
+
+
+def _parse_patterns(value: object, name: str) -> tuple[str, ...]:
+    patterns: Any = [] if value is None else value if isinstance(value, list | tuple) else [value]
+    if not all(isinstance(each, str) and each.strip() and "\0" not in each for each in patterns):
+        raise InvalidOptionError(
+            f"`{name}` must be a pattern or a list of patterns, not {value!r}."
+        )
+    return tuple(patterns)
+
+
+_PARSERS = {
+    "nodata": _parse_nodata,
+    "axes": _parse_axes,
+    "include": _parse_patterns,
+    "exclude": _parse_patterns,
+}
 
 
 def parse_size(size: object, name: str = "resize") -> tuple[int, int]:
@@ -154,10 +233,10 @@ def parse_size(size: object, name: str = "resize") -> tuple[int, int]:
             height, width = int(first), int(second)
         case _:
             raise InvalidOptionError(
-                f"{name} must be a height and a width above 0, such as 256x256, not {size!r}."
+                f"`{name}` must be a height and a width above 0, such as 256x256, not {size!r}."
             )
     if height * width > MAX_IMAGE_VALUES:
         raise InvalidOptionError(
-            f"{name} {height}x{width} is over the limit of {MAX_IMAGE_VALUES:,} values an image."
+            f"`{name}` {height}x{width} is over the limit of {MAX_IMAGE_VALUES:,} values an image."
         )
     return height, width

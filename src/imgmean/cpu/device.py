@@ -4,14 +4,22 @@ from collections.abc import Iterable
 from typing import Protocol
 
 import cv2
+import numpy as np
 
 from imgmean.core.batches import ArrayBatch, Batch, ImageBatch, Record, ValueBatch
-from imgmean.core.errors import BadRecordError, DamagedDatabaseError, printable
-from imgmean.core.images import Image, Kind, is_finite
+from imgmean.core.errors import (
+    AmbiguousRecordError,
+    BadRecordError,
+    DamagedDatabaseError,
+    printable,
+)
+from imgmean.core.images import Array, EncodedImage, Image, Kind, is_finite
+from imgmean.core.marks import is_marked_png
 from imgmean.cpu.datum_template import DatumTemplate
 from imgmean.cpu.reducer import CpuReducer
-from imgmean.records.image_files import decoded
+from imgmean.records.decoding import decoded
 from imgmean.records.layouts.table import DATUM, Layout
+from imgmean.records.nodata import valid_values
 from imgmean.records.unbatching import records_of, stored_records
 from imgmean.stats.base import Context, NewReducer
 from imgmean.stats.table import Statistics
@@ -87,41 +95,62 @@ class _Decoder:
 
     def _add_values(self, batch: ValueBatch) -> None:
         if self._template and (parts := self._template[0].decode(batch)):
+            kind, has_nodata = self._template[1], self._options.nodata is not None
             for pixels, labels in parts:
-                self._statistics.add(ImageBatch(pixels, self._template[1], labels))
+                valid = None
+                if has_nodata:
+                    pixels, valid = self._without_nodata(np.asarray(pixels), kind)
+                self._statistics.add(ImageBatch(pixels, kind, labels, valid=valid))
             return
         records = stored_records(batch, self._layout)
         self._statistics.log.passed_over += len(batch.values) - len(records)
         for record, value in records:
             image = self._add_record(record)
-            if self._wants_template and image and not image.encoded:
+            if self._wants_template and image and not image.encoded and image.valid is None:
                 template = DatumTemplate.of(value, image.pixels)
-                self._template = (template, _kind(image)) if template else None
+                self._template = (template, image.kind) if template else None
                 self._wants_template = False
 
     def _add_array(self, batch: ArrayBatch) -> None:
-        pixels = batch.pixels
-        kind, size = Kind(False, pixels.shape[1], batch.pixel_type), pixels.shape[2:]
-        is_ready = self._first_raw == (kind, size) and self._options.resize in (None, size)
-        if is_ready and is_finite(pixels):
-            labels = () if batch.labels is None else batch.labels
-            self._statistics.add(ImageBatch(pixels, kind, labels))
-        else:
-            for record in records_of(batch, None):
-                self._add_record(record)
+        kind, size = Kind(False, batch.pixels.shape[1], batch.pixel_type), batch.pixels.shape[2:]
+        if self._first_raw == (kind, size) and self._options.resize in (None, size):
+            pixels, valid = self._without_nodata(batch.pixels, kind, batch.nodata, batch.unmasked)
+            if is_finite(pixels):
+                labels = () if batch.labels is None else batch.labels
+                self._statistics.add(ImageBatch(pixels, kind, labels, valid=valid))
+                return
+        for record in records_of(batch, None):
+            self._add_record(record)
+
+    def _without_nodata(
+        self,
+        pixels: Array,
+        kind: Kind,
+        declared: float | None = None,
+        unmasked: Array | None = None,
+    ) -> tuple[Array, Array | None]:
+        valid = valid_values(pixels, kind.pixel_type, self._options, declared, unmasked)
+        return (pixels if valid is None else np.where(valid, pixels, 0)), valid
 
     def _add_record(self, record: Record) -> Image | None:
+        """Returns the record's image, or its last one, or None if the record was left out."""
+        log = self._statistics.log
         try:
-            image = decoded(record.unpack(self._options), self._options)
+            unpacked = record.unpack(self._options)
+            if isinstance(unpacked, EncodedImage) and is_marked_png(unpacked.file):
+                log.pass_over_a_mean()
+                return None
+            images = decoded(unpacked, self._options)
+        except AmbiguousRecordError as error:
+            raise error.about(self._source, record.key) from error
         except BadRecordError as error:
             self._skip_or_fail(record, error)
             return None
-        kind, labels = _kind(image), () if image.label is None else (image.label,)
-        self._statistics.add(
-            ImageBatch([image.pixels], kind, labels, record.key, image.boxes, image.note)
-        )
+        log.further_pages += len(images) - 1
+        for image in images:
+            self._statistics.add(ImageBatch.of(image, record.key))
         if not (self._first_raw or image.encoded):
-            self._first_raw = kind, image.pixels.shape[1:]
+            self._first_raw = image.kind, image.pixels.shape[1:]
         return image
 
     def _skip_or_fail(self, record: Record, error: BadRecordError) -> None:
@@ -134,7 +163,3 @@ class _Decoder:
                 'Mend or remove it, or pass `on_error="skip"` to leave it out.'
             ) from error
         self._statistics.log.skip(record.key, printable(str(error)))
-
-
-def _kind(image: Image) -> Kind:
-    return Kind(image.encoded, len(image.pixels), image.pixel_type)

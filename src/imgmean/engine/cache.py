@@ -22,6 +22,7 @@ from imgmean.stats.file import read_statistics, write_statistics
 from imgmean.stats.table import Statistics
 
 DEFAULT_CACHE_BYTES = 4 << 30
+_LATE_DECODERS = ("tifffile", "imagecodecs", "pillow")  # these are imported only when needed
 
 # The folder may hold the user's own files, so only names of this form are ever removed. The suffix
 # marks a temporary file, which a killed process may leave behind.
@@ -103,7 +104,10 @@ def code_version() -> str:
 
     A change to either may change a shard's statistics.
     """
-    digest = xxhash.xxh3_64(ascii((cv2.__version__, simplejpeg.__version__)).encode())
+    from importlib.metadata import version  # it is slow to import, and most runs have no cache
+
+    decoders = [cv2.__version__, simplejpeg.__version__, *map(version, _LATE_DECODERS)]
+    digest = xxhash.xxh3_64(ascii(decoders).encode())
     for file in sorted(Path(__file__).parents[1].rglob("*.py")):
         digest.update(file.read_bytes())
     return digest.hexdigest()

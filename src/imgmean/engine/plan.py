@@ -12,10 +12,10 @@ from pathlib import Path
 from typing import Any
 
 from imgmean.core.batches import Record
-from imgmean.core.errors import BadRecordError, printable
+from imgmean.core.errors import AmbiguousRecordError, BadRecordError, printable
 from imgmean.core.images import Image
 from imgmean.core.options import Options
-from imgmean.records.image_files import decoded
+from imgmean.records.decoding import decoded
 from imgmean.records.layouts.table import LAYOUTS, Layout
 from imgmean.records.unbatching import first_records
 from imgmean.sources.base import Source
@@ -41,7 +41,8 @@ class Plan:
     layout: Layout | None  # of a database's records
     seconds: float  # a rough guess, for one core
     cached_shards: int  # how many shards, from the first, use the cache
-    is_raw: bool = False  # judged by the first image
+    is_raw: bool = False  # as far as the first image tells
+    is_encoded: bool = False  # likewise; both are false if there was no image to tell
     sources: list[str] = field(default_factory=list)  # the first paths, if there are several
     source_count: int = 1
     notes: list[str] = field(default_factory=list)  # for the report
@@ -113,6 +114,7 @@ def make_plan(
         seconds=work / _BYTES_A_SECOND,
         cached_shards=cache_bytes // file_bytes if is_cached else 0,
         is_raw=bool(image and not image.encoded),
+        is_encoded=bool(image and image.encoded),
         sources=[printable(os.fsencode(name)) for name in snapshot.sources[:_SOURCES_LISTED]],
         source_count=len(snapshot.sources) or 1,
         notes=list(snapshot.notes),
@@ -140,6 +142,8 @@ def shard_count(work_bytes: float) -> int:
 
 def _first_image(records: Iterator[Record], options: Options) -> Image | None:
     for record in islice(records, _RECORDS_TRIED if options.on_error == "skip" else 1):
-        with suppress(BadRecordError):  # the scan will skip or report this record
-            return decoded(record.unpack(options), options)
+        with suppress(
+            BadRecordError, AmbiguousRecordError
+        ):  # the scan will skip or report this record
+            return decoded(record.unpack(options), options)[0]
     return None

@@ -44,7 +44,7 @@ class Pool:
         gpu_bytes: int | None = None,
     ) -> None:
         if workers is not None and not (isinstance(workers, Integral) and workers >= 0):
-            raise InvalidOptionError(f"workers must be a whole number from 0 up, not {workers!r}.")
+            raise InvalidOptionError(f"`workers` must be 0 or more, not {workers!r}.")
         self.size: int = loky.cpu_count() if workers is None else int(workers)
         self._may_fork, self._open_gpu, self._gpu_bytes = may_fork, open_gpu, gpu_bytes
         self._executor: Any = None

@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from imgmean.core.errors import ImgmeanError
-from imgmean.records.image_files import IMAGE_ENDINGS
+from imgmean.records.formats.table import IMAGE_ENDINGS
 from imgmean.sources.base import Source
 from imgmean.storage import open_files
 from imgmean.storage.roots import ANYWHERE, Roots, StrPath

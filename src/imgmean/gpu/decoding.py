@@ -17,9 +17,10 @@ from imgmean.core.options import Options
 from imgmean.gpu.plain_jpeg import MAX_IMAGE_BYTES, plain_shape
 from imgmean.gpu.ring import SLOTS, Ring
 from imgmean.gpu.session import Placed
-from imgmean.records.image_files import with_picture
-from imgmean.records.jpeg import oriented
+from imgmean.records.decoding import with_picture
+from imgmean.records.formats.jpeg import oriented
 from imgmean.records.layouts.table import Layout
+from imgmean.records.picture import Picture
 from imgmean.records.unbatching import records_of
 from imgmean.stats.scan_log import ScanLog
 
@@ -136,6 +137,6 @@ class _Pipeline:
 
     def _image(self, encoded: EncodedImage, picture: Array, options: Options) -> Image:
         picture = oriented(picture, encoded.file, options.color or "native")
-        image = with_picture(encoded, picture, options)
+        image = with_picture(encoded, Picture(picture), options)
         self._log.gpu_decoded += 1
         return image

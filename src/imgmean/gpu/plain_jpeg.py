@@ -9,12 +9,12 @@ from itertools import cycle, islice
 import simplejpeg
 
 from imgmean.core.options import Color
-from imgmean.records.jpeg import channels_for, header_segments
+from imgmean.records.formats.jpeg import JPEG_MAGIC, channels_for, header_segments
 
 # A 12-megapixel photograph fits. The limit is fixed, since the choice of decoder affects pixels.
 MAX_IMAGE_BYTES = 36 << 20
 
-_START, _END = b"\xff\xd8\xff", b"\xff\xd9"
+_END = b"\xff\xd9"
 _BASELINE_FRAME, _SCAN, _RESTART_INTERVAL = 0xC0, 0xDA, 0xDD
 _ALL_COEFFICIENTS = b"\x00\x3f\x00"
 # The height and width of a unit of coded blocks, for the samplings that a GPU's engines take.
@@ -26,7 +26,7 @@ _WIPED = bytes(256)
 
 def plain_shape(file: bytes, color: Color) -> tuple[int, int, int] | None:
     """Returns the picture's height, width and channels, or None unless it is baseline and whole."""
-    if not (file.startswith(_START) and file.endswith(_END)):
+    if not (file.startswith(JPEG_MAGIC) and file.endswith(_END)):
         return None
     try:
         height, width, stored_as, sampling = simplejpeg.decode_jpeg_header(file)

@@ -7,7 +7,7 @@ from imgmean.core.errors import MixedSizesError
 from imgmean.core.marks import marked_png
 from imgmean.outputs.mean_files import Mean, binaryproto, npy
 from imgmean.outputs.pictures import picture_of, png_of
-from imgmean.records.image_files import IMAGE_ENDINGS
+from imgmean.records.formats.table import IMAGE_ENDINGS
 from imgmean.storage.roots import StrPath
 
 # These endings are refused: the user would expect that format, but would get a binaryproto.

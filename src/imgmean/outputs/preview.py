@@ -11,11 +11,11 @@ import cv2
 
 from imgmean.core.batches import Record
 from imgmean.core.channels import order_name, white_of
-from imgmean.core.errors import BadRecordError, EmptyDatasetError, printable
+from imgmean.core.errors import AmbiguousRecordError, BadRecordError, EmptyDatasetError, printable
 from imgmean.core.images import Image
 from imgmean.core.options import Options
 from imgmean.outputs.pictures import picture_of, png_of
-from imgmean.records.image_files import decoded
+from imgmean.records.decoding import decoded
 from imgmean.records.unbatching import first_records, records_of
 from imgmean.sources.base import Source
 from imgmean.sources.table import open_source
@@ -85,12 +85,14 @@ def preview(location: str, roots: Roots, options: Options, scratch: Path) -> Pre
 
 def _sample(record: Record, source: Source[Any], options: Options) -> Sample | BadSample:
     try:
-        image = decoded(record.unpack(options), options)
+        image = decoded(record.unpack(options), options)[0]
+    except AmbiguousRecordError as error:
+        raise error.about(source.name, record.key) from error
     except BadRecordError as error:
         return BadSample(record.key, printable(str(error)))
-    colors = source.decoded_order if image.encoded else options.channel_order
+    colors = source.decoded_order if image.has_colors else options.channel_order
     order = order_name(len(image.pixels), colors)
-    png = _thumbnail(image, order, white_of(image.pixel_type, options))
+    png = _thumbnail(image, order, white_of(image.kind, options))
     return Sample(
         key=record.key,
         label=None if image.label is None else str(image.label),

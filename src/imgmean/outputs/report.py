@@ -3,13 +3,12 @@
 import json
 import time
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 
 from imgmean.core.errors import UndeclaredError, printable
 from imgmean.core.options import Options
 from imgmean.engine.merge import Merged
-from imgmean.outputs.presets import FRAMEWORKS, Preset, preset
+from imgmean.outputs.presets import FRAMEWORKS, Preset, Reading, preset
 from imgmean.records.layouts.table import ANNOTATED_DATUM
 from imgmean.stats.table import StatisticFields
 from imgmean.version import __version__
@@ -23,6 +22,7 @@ class Report(StatisticFields):
     """
 
     presets: dict[str, Preset]
+    presets_left_out: dict[str, str] = field(default_factory=dict)
     source: str
     sources: list[str] = field(default_factory=list)
     source_count: int = 1
@@ -43,9 +43,11 @@ def make_report(merged: Merged) -> Report:
     found = StatisticFields(**fields)
     fields["passed_over"] = found.passed_over + plan.passed_over
     fields["notes"] = [*found.notes, *plan.notes, *_notes(found, merged)]
+    presets, left_out = _presets(found, merged)
     return Report(
         **fields,
-        presets=dict(_presets(found)),
+        presets=presets,
+        presets_left_out=left_out,
         source=source.location,
         sources=plan.sources,
         source_count=plan.source_count,
@@ -59,17 +61,24 @@ def make_report(merged: Merged) -> Report:
     )
 
 
-def _presets(found: StatisticFields) -> Iterator[tuple[str, Preset]]:
-    """Yields the presets, except those that need a channel order or range that is not known."""
-    values = found.channel_mean, found.channel_std, found.channel_order, found.value_max
+def _presets(found: StatisticFields, merged: Merged) -> tuple[dict[str, Preset], dict[str, str]]:
+    """Returns the presets, and for each one that is left out, why and how to get it."""
+    statistics = merged.statistics
+    has_colors = any(kind.has_colors for kind in statistics.moments.sums)
+    is_raw = has_colors or not merged.plan.is_encoded
+    reading = Reading(statistics.context.options, bool(statistics.log.resized), has_colors, is_raw)
+    presets, left_out = dict[str, Preset](), dict[str, str]()
     for framework in FRAMEWORKS:
-        with suppress(UndeclaredError):
-            yield framework, preset(framework, *values)
+        try:
+            presets[framework] = preset(framework, found, reading)
+        except UndeclaredError as error:
+            left_out[framework] = str(error)
+    return presets, left_out
 
 
 def _notes(found: StatisticFields, merged: Merged) -> Iterator[str]:
     options, layout = merged.statistics.context.options, merged.plan.layout
-    are_encoded = [kind.encoded for kind in merged.statistics.moments.sums]
+    are_encoded = [kind.has_colors for kind in merged.statistics.moments.sums]
     if layout and layout.name == ANNOTATED_DATUM.name and not found.boxes:
         yield "No box could be read from any record: there are none, or their field numbers differ."
     if options.color != "native" and not any(are_encoded):

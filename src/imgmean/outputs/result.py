@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from imgmean.core.errors import InvalidOptionError, UndeclaredError
 from imgmean.engine.merge import Merged
 from imgmean.outputs.destination import Destination, save
-from imgmean.outputs.presets import preset
+from imgmean.outputs.presets import FRAMEWORKS
 from imgmean.outputs.report import Report, make_report
 from imgmean.sources.base import Source
 from imgmean.storage.roots import StrPath
@@ -44,9 +45,13 @@ class Result:
 
         `framework` is caffe, torchvision, timm, mmengine or opencv.
         """
-        order, value_max = self.report.channel_order, self.report.value_max
-        values = preset(framework, self.channel_mean, self.channel_std, order, value_max)
-        return values.mean, values.std
+        if framework not in FRAMEWORKS:
+            raise InvalidOptionError(
+                f"There is no preset for {framework!r}. There are {', '.join(FRAMEWORKS)}."
+            )
+        if not (values := self.report.presets.get(framework)):
+            raise UndeclaredError(self.report.presets_left_out[framework])
+        return list(values.mean), list(values.std)
 
     def save(self, *paths: StrPath, overwrite: bool = False) -> None:
         """Writes each file whole. Its ending picks the format: .npy, .png, .json or binaryproto."""

@@ -1,4 +1,4 @@
-"""Brings pixels to the size that the options ask for, with their channels first."""
+"""Makes an `Image` of pixels: channels first, at the size asked for, and with nodata marked."""
 
 from functools import cache
 from typing import Any
@@ -8,38 +8,106 @@ import numpy as np
 
 from imgmean.core.errors import BadRecordError
 from imgmean.core.images import Array, Image, Label, channels_first, check_size, is_finite, summable
+from imgmean.core.options import Options
+from imgmean.records.nodata import valid_in_picture, valid_values
+from imgmean.records.picture import Picture
 
 
-def from_planes(planes: Array, label: Label | None, size: tuple[int, int] | None) -> Image:
-    """Makes an image of raw channels x height x width."""
-    pixels = summable(planes)
-    if size and pixels.shape[1:] != size:
-        check_size(len(pixels), *size)
-        pixels = np.stack([_resized(plane, size) for plane in pixels])
-    return Image(_checked(pixels), _name_of(planes.dtype), label, encoded=False)
+def from_planes(
+    planes: Array,
+    label: Label | None,
+    options: Options,
+    declared_nodata: float | None = None,
+    unmasked: Array | None = None,
+    pixel_type: str | None = None,
+) -> Image:
+    """Makes an image of raw channels x height x width.
+
+    `pixel_type` is the type in which they were stored, if that is not their own.
+    """
+    pixels, pixel_type = summable(planes), pixel_type or _name_of(planes.dtype)
+    valid = valid_values(pixels, pixel_type, options, declared_nodata, unmasked)
+    return _finished(Image(pixels, pixel_type, label, encoded=False, valid=valid), options)
 
 
-def from_picture(picture: Array, label: Label | None, size: tuple[int, int] | None) -> Image:
-    """Makes an image of a decoder's height x width, or height x width x channels."""
-    pixels = summable(picture)
-    if size and pixels.shape[:2] != size:
+def from_picture(picture: Picture, label: Label | None, options: Options) -> Image:
+    pixels, valid = summable(picture.pixels), valid_in_picture(picture, options)
+    size, is_resized = options.resize, False
+    # Colours are quicker to resize while they are still side by side.
+    if size and pixels.shape[:2] != size and valid is None and picture.has_colors:
         check_size(*pixels.shape[2:], *size)
-        pixels = _resized(pixels, size)
-    pixels = pixels[np.newaxis] if pixels.ndim == 2 else channels_first(pixels)
-    return Image(_checked(pixels), _name_of(picture.dtype), label, encoded=True)
+        pixels, is_resized = _resized(pixels, size, options), True
+    image = Image(
+        pixels[np.newaxis] if pixels.ndim == 2 else channels_first(pixels),
+        _name_of(picture.pixels.dtype),
+        label,
+        encoded=True,
+        has_colors=picture.has_colors,
+        white=None if options.value_max else picture.white,
+        valid=None if valid is None else np.moveaxis(np.atleast_3d(valid), 2, 0),
+        is_resized=is_resized,
+    )
+    return _finished(image, options)
+
+
+def _finished(image: Image, options: Options) -> Image:
+    if image.valid is not None:
+        image.pixels = np.where(image.valid, image.pixels, 0)
+    if (size := options.resize) and image.pixels.shape[1:] != size:
+        check_size(len(image.pixels), *size)
+        if image.valid is None:
+            image.pixels = _resized_planes(image.pixels, size, options)
+        else:
+            image.pixels, image.valid = _resized_around_gaps(
+                image.pixels, image.valid, size, options
+            )
+        image.is_resized = True
+    if not is_finite(image.pixels):
+        hint = ' (pass `nodata="nan"` if NaN means no data)' * bool(np.isnan(image.pixels).any())
+        raise BadRecordError(f"holds a NaN or an infinity{hint}")
+    image.pixels = np.ascontiguousarray(image.pixels)
+    return image
+
+
+def _resized_around_gaps(
+    planes: Array, valid: Array, size: tuple[int, int], options: Options
+) -> tuple[Array, Array]:
+    """Each new value is the weighted mean of the valid ones, and valid if they weigh half or more.
+
+    The invalid values in `planes` must be zero.
+    """
+    weights = _resized_planes(valid.astype(np.float64), size, options)
+    sums = _resized_planes(planes.astype(np.float64), size, options)
+    valid = weights >= 0.5
+    means = np.divide(sums, weights, np.zeros_like(sums), where=valid)
+    return (means if planes.dtype.kind == "f" else np.rint(means)).astype(planes.dtype), valid
+
+
+def _resized_planes(planes: Array, size: tuple[int, int], options: Options) -> Array:
+    return np.stack([_resized(plane, size, options) for plane in planes])
+
+
+def _resized(pixels: Array, size: tuple[int, int], options: Options) -> Array:
+    """Resizes height x width, or height x width x channels, exactly as the framework does."""
+    if options.resizes_with_pillow:
+        return _resized_by_pillow(pixels, size)
+    return cv2.resize(pixels, size[::-1], interpolation=cv2.INTER_LINEAR)
+
+
+def _resized_by_pillow(pixels: Array, size: tuple[int, int]) -> Array:
+    """Pillow's bilinear filter widens as it shrinks, so it smooths where OpenCV's skips pixels."""
+    import PIL.Image
+
+    is_bytes = pixels.dtype == np.uint8
+    if pixels.ndim == 3 and not (is_bytes and pixels.shape[2] == 3):
+        # Pillow would weigh the colours by alpha, which a loader drops before it resizes.
+        planes = np.moveaxis(pixels, 2, 0)
+        return np.stack([_resized_by_pillow(plane, size) for plane in planes], axis=2)
+    wide = np.uint8 if is_bytes else np.float32 if pixels.dtype.kind == "f" else np.int32
+    image = PIL.Image.fromarray(np.ascontiguousarray(pixels, wide))
+    return np.asarray(image.resize(size[::-1], PIL.Image.Resampling.BILINEAR), pixels.dtype)
 
 
 @cache  # NumPy takes microseconds to name a type, and this runs for every record.
 def _name_of(dtype: np.dtype[Any]) -> str:
     return dtype.name
-
-
-def _checked(pixels: Array) -> Array:
-    if not is_finite(pixels):
-        raise BadRecordError("holds a NaN or an infinity")
-    return np.ascontiguousarray(pixels)
-
-
-def _resized(pixels: Array, size: tuple[int, int]) -> Array:
-    """Resizes exactly as convert_imageset does."""
-    return cv2.resize(pixels, size[::-1], interpolation=cv2.INTER_LINEAR)

@@ -1,7 +1,6 @@
 """Splits batches into single records, for whatever cannot be done to many at once."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from functools import partial
 from itertools import chain
 
@@ -66,9 +65,8 @@ def _items(batches: Iterable[Batch]) -> Iterator[tuple[bytes, Value]]:
 
 def _row_image(batch: ArrayBatch, row: int, options: Options) -> Image:
     label = None if batch.labels is None else int(batch.labels[row])
-    return replace(
-        from_planes(batch.pixels[row], label, options.resize), pixel_type=batch.pixel_type
-    )
+    unmasked = None if batch.unmasked is None else batch.unmasked[row]
+    return from_planes(batch.pixels[row], label, options, batch.nodata, unmasked, batch.pixel_type)
 
 
 def _is_zeroed(value: Value) -> bool:

@@ -22,7 +22,7 @@ from imgmean.core.errors import (
 )
 from imgmean.core.marks import MARKED_BYTES, is_marked
 from imgmean.core.options import Options
-from imgmean.records.image_files import IMAGE_ENDINGS
+from imgmean.records.formats.table import IMAGE_ENDINGS
 from imgmean.records.unbatching import first_records
 from imgmean.sources.base import Snapshot, Source
 from imgmean.sources.images.folder import FolderSource, ImageFilesSource

@@ -30,9 +30,9 @@ class Examples:
         """Notes a record's kind and size. Raises if it can never be summed with the others."""
         if record.kind not in self.of_kind:
             for other in self.of_kind.values():
-                if other.kind.pixel_type != record.kind.pixel_type:
+                if _scale_of(other.kind) != _scale_of(record.kind):
                     raise self._mixed_types(record, other)
-                if not (other.kind.encoded or record.kind.encoded):
+                if not (other.kind.has_colors or record.kind.has_colors):
                     raise self._mixed_channels(record, other)
             self.of_kind[record.kind] = record
         if not self.of_other_size and record.shape[1:] != self.first.shape[1:]:
@@ -58,11 +58,11 @@ class Examples:
 
         Encoded images with differing counts become colour.
         """
-        of_encoded = {kind.channels for kind in self.of_kind if kind.encoded}
+        of_encoded = {kind.channels for kind in self.of_kind if kind.has_colors}
         channels = 3 if len(of_encoded) > 1 else min(of_encoded, default=self.first.kind.channels)
         for kind, record in self.of_kind.items():
-            if not kind.encoded and kind.channels != channels:
-                encoded = (other for other in self.of_kind.values() if other.kind.encoded)
+            if not kind.has_colors and kind.channels != channels:
+                encoded = (other for other in self.of_kind.values() if other.kind.has_colors)
                 unlike = next(other for other in encoded if other.shape[0] != kind.channels)
                 raise self._mixed_channels(record, unlike)
         return channels
@@ -85,15 +85,21 @@ class Examples:
 
     def _mixed_channels(self, one: Example, other: Example) -> MixedPixelsError:
         return MixedPixelsError(
-            f"{self._contrast(one, other)}\nThe channels of raw records have no known meaning, "
-            "so they cannot be matched up: rebuild the dataset with one channel count."
+            f"{self._contrast(one, other)}\nRaw channels and bands have no known meaning, "
+            "so they cannot be matched up: give all the images one channel count."
         )
 
     def _mixed_types(self, one: Example, other: Example) -> MixedPixelsError:
         remedy = "rebuild the dataset with one pixel type"
-        if one.kind.encoded and other.kind.encoded:
+        if one.kind.has_colors and other.kind.has_colors:
             remedy = 'pass `color="color"` or `color="gray"` to read all as 8-bit'
+        if one.kind.pixel_type == other.kind.pixel_type:
+            remedy += ", or `value_max` if they do have one white"
         return MixedPixelsError(
-            f'{self._source}: record "{one.key}" has {one.kind.pixel_type} pixels, but '
-            f'"{other.key}" has {other.kind.pixel_type}.\nThey are on different scales: {remedy}.'
+            f'{self._source}: record "{one.key}" has {_scale_of(one.kind)}, but '
+            f'"{other.key}" has {_scale_of(other.kind)}.\nThey are on different scales: {remedy}.'
         )
+
+
+def _scale_of(kind: Kind) -> str:
+    return f"{kind.pixel_type} pixels" + (f" with white at {kind.white:g}" if kind.white else "")

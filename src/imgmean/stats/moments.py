@@ -1,6 +1,6 @@
 """The mean image, and the mean and std of each channel."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Self
 
@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 
 from imgmean.core.batches import ImageBatch
 from imgmean.core.channels import order_name, white_of
-from imgmean.core.errors import InvalidOptionError
+from imgmean.core.errors import EmptyDatasetError, InvalidOptionError
 from imgmean.core.images import Kind
 from imgmean.stats.base import Context, NewReducer, Reducer, Statistic
 from imgmean.stats.mixing import Example, Examples
-from imgmean.stats.sums import Sums, channel_sums
+from imgmean.stats.sums import Sums, channel_sums, sums_with_gaps
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,6 +28,8 @@ class MomentFields:
     channel_std: list[float]
     gray_as_color: int
     alpha_dropped: int
+    nodata_values: list[int] = field(default_factory=list)
+    never_valid_pixels: int = 0
 
 
 class Moments(Statistic):
@@ -47,15 +49,19 @@ class Moments(Statistic):
 
     def add(self, images: ImageBatch) -> None:
         kind, shape = images.kind, images.pixels[0].shape
-        if reducer := self._reducers.get((kind, shape)):
+        if images.valid is None and (reducer := self._reducers.get((kind, shape))):
             reducer.add(images.pixels)
             return
         self._examples.admit(Example(images.key, shape, kind))
         self._require_one_size()
-        if shape[1:] == self._examples.first.shape[1:]:
+        # Once sizes differ there will be no mean image, so only the channels are summed.
+        per_pixel = shape[1:] == self._examples.first.shape[1:]
+        if images.valid is not None:
+            self._add_sums(kind, sums_with_gaps(np.asarray(images.pixels), images.valid, per_pixel))
+        elif per_pixel:
             reducer = self._reducers[kind, shape] = self.new_reducer(images.pixels[0])
             reducer.add(images.pixels)
-        else:  # there will be no mean image, so only the channels are summed
+        else:
             for image in images.pixels:
                 self._add_sums(kind, channel_sums(image))
 
@@ -85,18 +91,24 @@ class Moments(Statistic):
     def report(self) -> MomentFields:
         counts = [(kind.channels, sums.images) for kind, sums in self.sums.items()]
         combined, mixed_sizes = self._combined, self._examples.mixed_sizes()
-        channels, pixel_type = len(combined.origin), self._examples.first.kind.pixel_type
+        channels, kind = len(combined.origin), self._examples.first.kind
+        gaps = [combined.pixels - int(count) for count in combined.values]
+        pixel_gaps = combined.pixel_gaps
         return MomentFields(
             count=combined.images,
             shape=None if combined.pixel_sums is None else list(combined.pixel_sums.shape),
             no_mean_image=str(mixed_sizes) if mixed_sizes else None,
-            pixel_type=pixel_type,
-            value_max=white_of(pixel_type, self.context.options),
+            pixel_type=kind.pixel_type,
+            value_max=white_of(kind, self.context.options),
             channel_order=self._channel_order(channels),
             channel_mean=combined.channel_mean(),
             channel_std=combined.channel_std(),
             gray_as_color=sum(count for each, count in counts if each < channels),
             alpha_dropped=sum(count for each, count in counts if each > channels),
+            nodata_values=gaps if any(gaps) else [],
+            never_valid_pixels=0
+            if pixel_gaps is None
+            else int((pixel_gaps == combined.images).sum()),
         )
 
     @cached_property
@@ -113,11 +125,16 @@ class Moments(Statistic):
         )
         for other in others:
             first.merge(other)
+        if not first.values.all():
+            raise EmptyDatasetError(
+                f"{self.context.source}: channel {np.argmin(first.values)} has no data in any "
+                'image.\nIf its values do count, pass `nodata="none"`.'
+            )
         return first
 
     def _channel_order(self, channels: int) -> str:
         decoded, declared = self.context.decoded_order, self.context.options.channel_order
-        orders = {decoded if kind.encoded else declared for kind in self.sums}
+        orders = {decoded if kind.has_colors else declared for kind in self.sums}
         if channels > 1 and orders == {"bgr", "rgb"}:
             raise InvalidOptionError(
                 f"{self.context.source}: its raw records are declared as {declared}, but its "

@@ -8,7 +8,16 @@ from imgmean.stats.base import Context, Statistic
 
 MAX_SKIPS_LISTED = 100
 
-_NUMBERS = ("skipped", "passed_over", "reused", "gpu_decoded", "gpu_summed", "too_large_for_gpu")
+_NUMBERS = (
+    "skipped",
+    "resized",
+    "further_pages",
+    "passed_over",
+    "reused",
+    "gpu_decoded",
+    "gpu_summed",
+    "too_large_for_gpu",
+)
 _TOO_LARGE_FOR_GPU = (
     "Images were summed on the CPU, since they did not fit in the worker's GPU memory budget: "
     "start it with more --gpu-memory or fewer --workers."
@@ -39,13 +48,21 @@ class ScanLog(Statistic):
         self.passed_over = 0  # records that are not images
         self.reused = 0  # images whose statistics came from the cache
         self.gpu_decoded = 0  # images
+        self.resized = 0  # images whose size was changed
+        self.further_pages = 0  # images that came from the same record as the one before
         self.gpu_summed = self.too_large_for_gpu = 0  # shards
         self.first_skipped: list[SkippedRecord] = []
         self.notes: set[str] = set()
 
     def add(self, images: ImageBatch) -> None:
-        if images.note:
-            self.notes.add(images.note)
+        if images.notes:
+            self.notes.update(images.notes)
+        if images.is_resized:
+            self.resized += len(images.pixels)
+
+    def pass_over_a_mean(self) -> None:
+        self.passed_over += 1
+        self.notes.add("A mean that imgmean wrote lies among the images, and was passed over.")
 
     def skip(self, key: str, reason: str) -> None:
         self.skipped += 1

@@ -26,47 +26,60 @@ class Sums:
     """
 
     images: int
-    values: int  # in one channel, over all the images
+    pixels: int  # in one channel, over all the images
+    values: Array  # how many of those are valid in each channel
     channel_sums: Array
     squares: Array
     origin: Array
     pixel_sums: Array | None  # channels x height x width; None where sizes differ
+    pixel_gaps: Array | None = None  # how many images have no data at each pixel, if any has none
 
     @classmethod
     def of(cls, images: int, pixel_sums: Array, squares: Array, origin: Array) -> "Sums":
         channel_sums = pixel_sums.sum((1, 2), wide_type(pixel_sums.dtype)).astype(origin.dtype)
-        values = images * pixel_sums[0].size
+        pixels = images * pixel_sums[0].size
+        values = np.full(len(origin), pixels, origin.dtype)
         if (
             pixel_sums.dtype == np.int64
             and -(2**31) <= pixel_sums.min() <= pixel_sums.max() < 2**31
         ):
             pixel_sums = pixel_sums.astype(np.int32)  # half as much to send; a merge widens it
-        return cls(images, values, channel_sums, squares.astype(origin.dtype), origin, pixel_sums)
+        return cls(
+            images, pixels, values, channel_sums, squares.astype(origin.dtype), origin, pixel_sums
+        )
 
     @classmethod
     def load(cls, dumped: Any) -> "Sums":
-        images, values, channels, is_float, pixel_sums = dumped
-        sums, squares, origin = np.array(channels, np.float64 if is_float else object)
-        return cls(images, values, sums, squares, origin, pixel_sums)
+        images, pixels, channels, is_float, *per_pixel = dumped
+        values, sums, squares, origin = np.array(channels, np.float64 if is_float else object)
+        return cls(images, pixels, values, sums, squares, origin, *per_pixel)
 
     def dump(self) -> Any:
         """Returns the per-channel values as JSON numbers, since integers may need over 64 bits."""
-        channels = [each.tolist() for each in (self.channel_sums, self.squares, self.origin)]
-        return self.images, self.values, channels, self.origin.dtype.kind == "f", self.pixel_sums
+        channels = self.values, self.channel_sums, self.squares, self.origin
+        as_lists, is_float = [each.tolist() for each in channels], self.origin.dtype.kind == "f"
+        return self.images, self.pixels, as_lists, is_float, self.pixel_sums, self.pixel_gaps
 
     def merge(self, other: "Sums") -> None:
+        if not self.values.all():  # such a channel has no origin near its data yet
+            self.origin = np.where(self.values == 0, other.origin, self.origin)
         shift = other.origin - self.origin
         spread = other.channel_sums - other.values * other.origin
         self.squares = self.squares + other.squares + shift * (2 * spread + other.values * shift)
         self.channel_sums = self.channel_sums + other.channel_sums
         self.images += other.images
-        self.values += other.values
+        self.pixels += other.pixels
+        self.values = self.values + other.values
         mine, theirs = self.pixel_sums, other.pixel_sums
         if mine is None or theirs is None or mine.shape != theirs.shape:
-            self.pixel_sums = None
-        else:
-            self.pixel_sums = mine.astype(wide_type(mine.dtype), copy=False)
-            self.pixel_sums += theirs
+            self.pixel_sums = self.pixel_gaps = None
+            return
+        self.pixel_sums = mine.astype(wide_type(mine.dtype), copy=False)
+        self.pixel_sums += theirs
+        if self.pixel_gaps is None:
+            self.pixel_gaps = other.pixel_gaps
+        elif other.pixel_gaps is not None:
+            self.pixel_gaps += other.pixel_gaps
 
     def with_channels(self, channels: list[int]) -> "Sums":
         """Returns the sums of just these channels. The result may share memory with `self`."""
@@ -79,13 +92,20 @@ class Sums:
             squares=self.squares[channels],
             origin=self.origin[channels],
             pixel_sums=pixel_sums,
+            values=self.values[channels],
+            pixel_gaps=None if self.pixel_gaps is None else self.pixel_gaps[channels],
         )
 
     def mean(self) -> NDArray[np.float32] | None:
+        """Returns the mean image. A pixel that is never valid gets its channel's mean."""
         if self.pixel_sums is None:
             return None
         mean = np.empty(self.pixel_sums.shape, np.float32)
-        np.divide(self.pixel_sums, self.images, mean, dtype=np.float64)
+        if self.pixel_gaps is None:
+            return np.divide(self.pixel_sums, self.images, mean, dtype=np.float64)
+        mean[:] = np.reshape(self.channel_mean(), (-1, 1, 1))
+        counts = self.images - self.pixel_gaps
+        np.divide(self.pixel_sums, counts, mean, where=counts > 0, dtype=np.float64)
         return mean
 
     def channel_mean(self) -> list[float]:
@@ -125,9 +145,28 @@ def channel_sums(image: Array) -> Sums:
         origin = sums / planes.shape[1]
     else:
         sums, origin = sums.astype(object), origin_of(image)
-    return Sums(
-        1, planes.shape[1], sums, channel_squares(image.reshape(1, -1), origin), origin, None
-    )
+    values = np.full(len(origin), planes.shape[1], origin.dtype)
+    squares = channel_squares(image.reshape(1, -1), origin)
+    return Sums(1, planes.shape[1], values, sums, squares, origin, None)
+
+
+def sums_with_gaps(images: Array, valid: Array, per_pixel: bool) -> Sums:
+    """Returns the sums of images x channels x height x width whose invalid values are zero."""
+    pixel_sums = images.sum(axis=0, dtype=wide_type(images.dtype))
+    gaps = len(images) - valid.sum(axis=0, dtype=np.int64)
+    pixels = len(images) * gaps[0].size
+    values, sums = pixels - gaps.sum(axis=(1, 2)), pixel_sums.sum(axis=(1, 2))
+    if images.dtype.kind == "f":
+        origin = sums / np.maximum(values, 1)
+        distances = (images - origin[:, np.newaxis, np.newaxis]) * valid
+        squares = np.einsum("ichw,ichw->c", distances, distances)
+    else:
+        origin = origin_of(images[0])
+        squares = channel_squares(images.reshape(len(images), -1), origin)
+    per_channel = values.astype(origin.dtype), sums.astype(origin.dtype), squares, origin
+    if per_pixel:
+        return Sums(len(images), pixels, *per_channel, pixel_sums, gaps)
+    return Sums(len(images), pixels, *per_channel, None)
 
 
 def channel_squares(rows: Array, origin: Array) -> Array:

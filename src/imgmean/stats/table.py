@@ -42,7 +42,8 @@ class Statistics:
     @property
     def records(self) -> int:
         """Returns how many records have been seen, whether or not they were summed."""
-        return self.moments.count + self.log.skipped + self.log.passed_over
+        log = self.log
+        return self.moments.count - log.further_pages + log.skipped + log.passed_over
 
     def add(self, images: ImageBatch) -> None:
         for statistic in self._all.values():

@@ -8,7 +8,7 @@ import pytest
 
 import imgmean
 from imgmean.core import errors
-from imgmean.records.image_files import decode_image_file
+from imgmean.records.formats.opencv import decode_as_opencv
 from tests.support.records import blob, dimensions, encoded, image_file, noise, number, png, raw
 from tests.support.reference import assert_result
 
@@ -90,13 +90,13 @@ BAD = {
 @pytest.mark.parametrize("color", FLAGS)
 @pytest.mark.parametrize("file", FILES.values(), ids=FILES)
 def test_jpegs_decode_to_opencvs_pixels(file, color):
-    np.testing.assert_array_equal(decode_image_file(file, color), by_opencv(file, color))
+    np.testing.assert_array_equal(decode_as_opencv(file, color), by_opencv(file, color))
 
 
 @pytest.mark.parametrize("file", HARMLESS.values(), ids=HARMLESS)
 def test_harmless_faults_in_a_jpeg_change_nothing(file):
     assert file != JPEG
-    np.testing.assert_array_equal(decode_image_file(file, "native"), by_opencv(JPEG))
+    np.testing.assert_array_equal(decode_as_opencv(file, "native"), by_opencv(JPEG))
 
 
 @pytest.mark.parametrize(("record", "cause"), BAD.values(), ids=BAD)

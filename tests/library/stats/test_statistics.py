@@ -27,7 +27,15 @@ def record(index):
         if index % 5 == 4:
             raise BadRecordError("is bad")
         pixels = IMAGES[index, : 1 if index == 7 else 3]
-        return Image(pixels, "uint8", ["a", 1, None][index % 3], True, {index % 2: 2}, "A note.")
+        return Image(
+            pixels,
+            "uint8",
+            ["a", 1, None][index % 3],
+            True,
+            True,
+            boxes={index % 2: 2},
+            notes=("A note.",),
+        )
 
     return Record(str(index), unpack)
 

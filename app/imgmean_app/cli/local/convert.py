@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import replace
 
 from imgmean.core.errors import InvalidOptionError, OutputError
-from imgmean.core.options import parse_size
+from imgmean.core.options import Options, parse_size
 from imgmean.storage.roots import ANYWHERE
 
 EXAMPLES = (
@@ -39,7 +39,7 @@ def run(arguments: Namespace) -> None:
         )
     mean = file.mean
     if arguments.resize is not None:
-        mean = from_planes(mean, None, parse_size(arguments.resize)).pixels
+        mean = from_planes(mean, None, Options(resize=arguments.resize)).pixels
     if arguments.crop is not None:
         height, width = parse_size(arguments.crop, "crop")
         top, left = (mean.shape[1] - height) // 2, (mean.shape[2] - width) // 2

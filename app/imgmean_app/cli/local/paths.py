@@ -93,7 +93,7 @@ def _is_meant_to_be_replaced(name: str, source: str) -> bool:
 
 
 def _is_image(name: str) -> bool:
-    from imgmean.records.image_files import IMAGE_ENDINGS
+    from imgmean.records.formats.table import IMAGE_ENDINGS
 
     return name.lower().endswith(IMAGE_ENDINGS) and os.path.isfile(name)
 

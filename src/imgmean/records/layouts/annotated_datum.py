@@ -26,12 +26,12 @@ def unpack_annotated_datum(value: Value, options: Options) -> Unpacked:
     if record is None or not record.datum:
         raise BadRecordError(f"is not an AnnotatedDatum, as the others are ({start_of(value)})")
     boxes: Counter[int] = Counter()
-    note = None
+    notes: tuple[str, ...] = ()
     for group in record.annotation_group:
         if group.annotation:
             boxes[group.group_label] += len(group.annotation)
         elif group.renumbered_annotation:
             boxes[group.group_label] += len(group.renumbered_annotation)
-            note = _RENUMBERED
+            notes = (_RENUMBERED,)
     # The Datum's own label is a placeholder here.
-    return replace(unpack_datum(record.datum, options), label=None, boxes=boxes, note=note)
+    return replace(unpack_datum(record.datum, options), label=None, boxes=boxes, notes=notes)

@@ -7,8 +7,8 @@ from imgmean.core.errors import BadRecordError
 from imgmean.core.images import EncodedImage, Unpacked, channels_first
 from imgmean.core.options import Options
 from imgmean.records.axes import axes_of
+from imgmean.records.formats.table import is_image_file
 from imgmean.records.geometry import from_planes
-from imgmean.records.image_files import is_image_file
 from imgmean.records.layouts.datum import parse, shaped, start_of
 from imgmean.records.layouts.messages_pb2 import TensorProtos
 
@@ -30,7 +30,7 @@ def unpack_tensor_protos(value: Value, options: Options) -> Unpacked:
     image, *others = record.protos if record and record.protos else [TensorProtos.Tensor()]
     label = others[0].int32_data[0] if others and len(others[0].int32_data) == 1 else None
     if image.data_type == _STRING and image.string_data:
-        return EncodedImage(image.string_data[0], label)
+        return EncodedImage(image.string_data[0], label, is_for_caffe=True)
     if image.data_type not in (_FLOAT, _BYTE) or len(image.dims) not in (2, 3):
         raise BadRecordError(f"is not a Caffe2 image, as the others are ({start_of(value)})")
     if image.data_type == _BYTE:
@@ -43,4 +43,4 @@ def unpack_tensor_protos(value: Value, options: Options) -> Unpacked:
     # Bytes are channels-last by Caffe2's rule. Its tutorials store floats channels-first.
     elif image.data_type == _BYTE or axes_of("its image", pixels.shape, options.axes) == "hwc":
         pixels = channels_first(pixels)
-    return from_planes(pixels, label, options.resize)
+    return from_planes(pixels, label, options)

@@ -42,10 +42,10 @@ def unpack_datum(value: Value, options: Options) -> Unpacked:
     if datum is None or not (data or datum.float_data):
         raise BadRecordError(f"is not a Caffe Datum with pixels in it ({start_of(value)})")
     if datum.encoded and data:
-        return EncodedImage(data, datum.label)
+        return EncodedImage(data, datum.label, is_for_caffe=True)
     values = np.frombuffer(data, np.uint8) if data else np.array(datum.float_data, np.float32)
     planes = shaped(values, (datum.channels, datum.height, datum.width))
-    return from_planes(planes, datum.label, options.resize)
+    return from_planes(planes, datum.label, options)
 
 
 def shaped(values: Array, shape: tuple[int, ...]) -> Array:

@@ -11,7 +11,7 @@ from imgmean.core.batches import Value
 from imgmean.core.errors import UnknownFormatError, printable
 from imgmean.core.images import EncodedImage, Unpacked
 from imgmean.core.options import Options
-from imgmean.records.image_files import is_image_file
+from imgmean.records.formats.table import is_image_file
 from imgmean.records.layouts.annotated_datum import is_annotated_datum, unpack_annotated_datum
 from imgmean.records.layouts.caffe2 import is_tensor_protos, unpack_tensor_protos
 from imgmean.records.layouts.datum import is_datum, start_of, unpack_datum

@@ -61,7 +61,7 @@ def note_of_skipping(name: str, run: range, images: int, blank: Blank | None) ->
     """Returns the report's note about skipping this run. Raises unless `blank` is "skip"."""
     rows = f"rows {run[0]:,} to {run[-1]:,}"
     if blank == "skip":
-        return f"{name}: blank=skip left out {len(run):,} of its {images:,} images ({rows})."
+        return f'{name}: `blank="skip"` left out {len(run):,} of its {images:,} images ({rows}).'
     problem = (
         f"its last {len(run):,} of {images:,} images ({rows}) are blank"
         if run.stop == images

@@ -25,6 +25,7 @@ from imgmean.core.images import (
 from imgmean.core.options import Axes, Options
 from imgmean.records.axes import FEW_CHANNELS, axes_of
 from imgmean.records.geometry import from_picture, from_planes
+from imgmean.records.picture import Picture
 from imgmean.sources.arrays.spans import ArraysSnapshot, Span, array_batches, whole_span
 from imgmean.sources.arrays.stack import Stack
 from imgmean.sources.base import Shard, Snapshot, Source
@@ -132,7 +133,7 @@ class IterableSource(_InMemory[None]):
 
 def _decode(image: Any, label: Label | None, options: Options) -> Image:
     if hasattr(image, "getbands"):
-        return from_picture(np.asarray(_pil_in_mode(image, options)), label, options.resize)
+        return from_picture(Picture(np.asarray(_pil_in_mode(image, options))), label, options)
     if isinstance(image, Mapping):
         raise InvalidOptionError(
             f"The items are mappings, of {', '.join(map(str, image))}.\n"
@@ -150,7 +151,7 @@ def _decode(image: Any, label: Label | None, options: Options) -> Image:
     planes = array[np.newaxis] if array.ndim == 2 else array
     if array.ndim == 3 and axes_of("An image", array.shape, options.axes) == "hwc":
         planes = channels_first(summable(array)).astype(array.dtype, copy=False)
-    return from_planes(np.ascontiguousarray(planes), label, options.resize)
+    return from_planes(np.ascontiguousarray(planes), label, options)
 
 
 def _pil_in_mode(image: Any, options: Options) -> Any:

@@ -112,7 +112,12 @@ class ListingSource(Source[tuple[str, Sequence[tuple[str, Detail]]]]):
     def parse(self, text: str) -> list[tuple[str, Detail]]: ...
 
     def adjust(self, options: Options) -> Options:
-        return replace(options, color=options.color or "color")  # as Caffe's layers read them
+        """Caffe's layers read a list in 8-bit colour. A loader with Pillow keeps grey and depth."""
+        return (
+            options
+            if options.resizes_with_pillow
+            else replace(options, color=options.color or "color")
+        )
 
     def owns(self, real_path: Path) -> bool:
         if real_path == self.path:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from imgmean.core.batches import Record
 from imgmean.core.errors import UnknownFormatError, printable
-from imgmean.records.image_files import IMAGE_ENDINGS, is_image_file
+from imgmean.records.formats.table import IMAGE_ENDINGS, is_image_file
 from imgmean.sources.base import Source
 from imgmean.sources.candidate import Candidate
 from imgmean.sources.images.files import FilesSnapshot, file_reader

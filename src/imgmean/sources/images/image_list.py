@@ -9,7 +9,7 @@ from imgmean.core.batches import Record
 from imgmean.core.errors import printable
 from imgmean.core.images import EncodedImage, Label
 from imgmean.core.options import Options
-from imgmean.records.image_files import IMAGE_ENDINGS, is_image_file
+from imgmean.records.formats.table import IMAGE_ENDINGS, is_image_file
 from imgmean.sources.candidate import Candidate
 from imgmean.sources.images.files import ImageFile, ListingSource, file_reader
 from imgmean.sources.text_files import Lookup, as_path, lines_of
@@ -61,13 +61,16 @@ def names_an_image(line: str) -> bool:
     return bool(re.search(rf"{_ENDING}\b", line, re.IGNORECASE))
 
 
-def image_record(read: Callable[[str], bytes], file: str, entry: Entry) -> Record:
+def image_record(
+    read: Callable[[str], bytes], file: str, entry: Entry, in_list: bool = False
+) -> Record:
     image, (path, label) = ImageFile(read, file), entry
 
     def unpack(options: Options) -> EncodedImage:
-        return EncodedImage(image.data(), label)
+        # Caffe's layers always ask for colour or grey, so "native" asks for the file's own pixels.
+        return EncodedImage(image.data(), label, in_list and options.color != "native")
 
-    return Record(printable(path), unpack, lambda: (label, image.digest()))
+    return Record(printable(path), unpack, lambda: (label, in_list, image.digest()))
 
 
 class ImageListSource(ListingSource[Label | None]):
@@ -78,5 +81,5 @@ class ImageListSource(ListingSource[Label | None]):
 
     def read(self, shard: Entries) -> Generator[Record]:
         base, entries = shard
-        record = partial(image_record, file_reader(self.lookup.roots))
+        record = partial(image_record, file_reader(self.lookup.roots), in_list=True)
         return (record(self.lookup.join(base, entry[0]), entry) for entry in entries)

@@ -11,10 +11,11 @@ import numpy as np
 
 from imgmean.core.batches import Record
 from imgmean.core.errors import BadRecordError, UnknownFormatError, printable
-from imgmean.core.images import Array, Image
-from imgmean.core.options import Color, Options
-from imgmean.records.geometry import from_picture
-from imgmean.records.image_files import decode_image_file
+from imgmean.core.images import EncodedImage, Image
+from imgmean.core.options import Options
+from imgmean.records.decoding import with_picture
+from imgmean.records.formats.table import pictures_of
+from imgmean.records.picture import Picture
 from imgmean.sources.candidate import Candidate
 from imgmean.sources.images.files import (
     FilesSnapshot,
@@ -103,16 +104,20 @@ class WindowSource(ListingSource[list[Window]]):
         return window[0], self.sampling, file.digest()
 
     def _cut(
-        self, picture: Callable[[Color | None], Array], window: Window, options: Options
+        self,
+        decode: Callable[[Options], tuple[Picture, str | None]],
+        window: Window,
+        options: Options,
     ) -> Image:
         label, *corners = window
         left, top, right, bottom = self.sampling.grown(*corners)
-        pixels = picture(options.color)[
-            max(top, 0) : max(bottom + 1, 0), max(left, 0) : max(right + 1, 0)
-        ]
-        if not pixels.size:
+        inside = np.s_[max(top, 0) : max(bottom + 1, 0), max(left, 0) : max(right + 1, 0)]
+        picture, note = decode(options)
+        if not (pixels := picture.pixels[inside]).size:
             raise BadRecordError("is a window with no pixel inside its image")
-        return from_picture(np.ascontiguousarray(pixels), label, options.resize)
+        valid = None if picture.valid is None else picture.valid[inside]
+        picture = picture._replace(pixels=np.ascontiguousarray(pixels), valid=valid)
+        return with_picture(EncodedImage(b"", label), picture, options, note)
 
     def _parse_block(self, block: str) -> Entry:
         header = IMAGE_HEADER.match(block)
@@ -138,5 +143,8 @@ class WindowSource(ListingSource[list[Window]]):
             ) from None
 
 
-def _picture(file: ImageFile, color: Color | None) -> Array:
-    return decode_image_file(file.data(), color)
+def _picture(file: ImageFile, options: Options) -> tuple[Picture, str | None]:
+    pictures, note = pictures_of(
+        EncodedImage(file.data(), None, options.color != "native"), options
+    )
+    return pictures[0], note

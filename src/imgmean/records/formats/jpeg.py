@@ -1,40 +1,91 @@
 """Decodes JPEGs strictly. OpenCV gives the same pixels, but invents some for a damaged file."""
 
+import os
 import re
 import struct
-from collections.abc import Iterator
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from functools import partial
+from tempfile import TemporaryFile
 
 import numpy as np
 import simplejpeg
 
-from imgmean.core.errors import BadRecordError
 from imgmean.core.images import Array, check_size
 from imgmean.core.options import Color
+from imgmean.records.picture import damaged, unsupported
+
+JPEG_MAGIC = b"\xff\xd8\xff"
 
 _MARKER = re.compile(rb"\xff[^\x00\x01\xd0-\xd9\xff]")  # starts a segment that has a length
 _START, _END = b"\xff\xd8", b"\xff\xd9"
 _FRAMES = (0xC0, 0xC1, 0xC2)
 _PROGRESSIVE_FRAME, _SCAN, _APP1, _COLOR_PROFILE = 0xC2, 0xDA, 0xE1, 0xE2
 _ORIENTATION_TAG = 0x0112
+_RARE_FRAMES = (0xC3, 0xC5, 0xC6, 0xC7, 0xCB, 0xCD, 0xCE, 0xCF, 0xF7)
+_WARNINGS = ("Corrupt JPEG data", "Premature end", "Inconsistent progression", "Invalid SOS")
+
+_stderr_lock = threading.Lock()
 
 
-def decode_jpeg(data: bytes, color: Color) -> Array | None:
-    """Returns the pixels, or None for the rare chroma samplings that only OpenCV decodes."""
+def decode_jpeg(
+    data: bytes, color: Color, fallback: Callable[[bytes, Color], Array | None]
+) -> Array:
+    """`fallback` is OpenCV's decoder, which alone reads the rarest chroma samplings."""
     try:
         try:
             pixels = _decode_strictly(data, color)
         except ValueError:
             pixels = _decode_strictly(_without_harmless_faults(data), color)
     except (KeyError, ValueError) as error:
+        _refuse_rare_kinds(data)
         if isinstance(error, KeyError) or "subsampling" in str(error):
-            return None
-        raise BadRecordError(f"is a truncated or damaged JPEG ({error})") from error
+            return _decode_and_listen(partial(fallback, _without_harmless_faults(data), color))
+        raise damaged("JPEG", error) from error
     return oriented(pixels, data, color)
+
+
+def check_jpeg(data: bytes) -> None:
+    """Raises ValueError for damaged coded data. A JPEG that we cannot decode at all passes."""
+    try:
+        simplejpeg.decode_jpeg(data, "GRAY", min_factor=8, min_height=1, min_width=1)
+    except (KeyError, ValueError) as error:
+        if str(error).startswith(_WARNINGS) and "extraneous" not in str(error):
+            raise
+
+
+def _refuse_rare_kinds(data: bytes) -> None:
+    for marker, start, _ in header_segments(data):
+        if marker in _RARE_FRAMES:
+            raise unsupported("a lossless or hierarchical JPEG")
+        if marker in _FRAMES and data[start + 4 : start + 5] == b"\x0c":
+            raise unsupported("a 12-bit JPEG")
+
+
+def _decode_and_listen(decode: Callable[[], Array | None]) -> Array:
+    """OpenCV makes up pixels for damage, and only its libjpeg's warning on stderr tells of that."""
+    with _stderr_lock, TemporaryFile() as heard:
+        stderr = os.dup(2)
+        try:
+            os.dup2(heard.fileno(), 2)
+            pixels = decode()
+        finally:
+            os.dup2(stderr, 2)
+            os.close(stderr)
+        heard.seek(0)
+        lines = heard.read().decode(errors="replace").splitlines()
+    warning = next((line for line in lines if line.startswith(_WARNINGS)), None)
+    if pixels is None or warning:
+        raise damaged("JPEG", warning)
+    if lines:  # another thread has written these meanwhile
+        print(*lines, sep="\n", file=sys.stderr)
+    return pixels
 
 
 def oriented(pixels: Array, data: bytes, color: Color) -> Array:
     """Applies the file's EXIF orientation. As in OpenCV, an image read as stored ignores it."""
-    return pixels if color == "native" else _upright(pixels, _orientation(data))
+    return pixels if color == "native" else upright(pixels, _orientation(data))
 
 
 def channels_for(stored_as: str, color: Color) -> int:
@@ -100,7 +151,8 @@ def _orientation(data: bytes) -> int:
     return 1
 
 
-def _upright(pixels: Array, orientation: int) -> Array:
+def upright(pixels: Array, orientation: int) -> Array:
+    """Turns a picture as this value of the EXIF or TIFF orientation tag says."""
     if orientation in (5, 6, 7, 8):
         pixels = pixels.swapaxes(0, 1)
     if orientation in (2, 3, 6, 7):

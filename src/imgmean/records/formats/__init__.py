@@ -1,0 +1,1 @@
+"""Image file formats. `table.py` picks the reader for a file."""
