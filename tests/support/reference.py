@@ -34,6 +34,20 @@ def assert_result(result, images):
     assert_statistics(images, result.mean, result.channel_mean, result.channel_std)
 
 
+def assert_masked_result(result, images):
+    """`images` is a masked array, and numpy.ma gives the expected values."""
+    images = np.ma.masked_array(np.float64(images.filled(0)), np.ma.getmaskarray(images))
+    by_channel = images.swapaxes(0, 1).reshape(images.shape[1], -1)
+    channel_mean, mean = by_channel.mean(axis=1), images.mean(axis=0)
+    np.testing.assert_allclose(result.channel_mean, channel_mean, 1e-12)
+    np.testing.assert_allclose(result.channel_std, by_channel.std(axis=1), 1e-7)
+    filled = np.where(np.ma.getmaskarray(mean), channel_mean.reshape(-1, 1, 1), mean)
+    np.testing.assert_allclose(result.mean, filled, 2e-7, 1e-12)
+    assert result.count == len(images)
+    assert result.report.nodata_values == by_channel.mask.sum(axis=1).tolist()
+    assert result.report.never_valid_pixels == np.ma.count_masked(mean)
+
+
 def mean_file(images):
     """Caffe's file for these images, written by hand."""
     mean = (np.sum(images, axis=0, dtype=np.float64) / len(images)).astype("<f4")

@@ -201,8 +201,8 @@ def _parse_axes(value: object, name: str) -> str | None:
     letters = value.lower() if isinstance(value, str) else ""
     if not (set("hw") <= set(letters) <= set("ndchw") and len(set(letters)) == len(letters)):
         raise InvalidOptionError(
-            f"`{name}` must have h and w, and may have n (images), d (depth) and c (channels), each "
-            f"once. It is {value!r}."
+            f"`{name}` must have h and w, and may have n (images), d (depth) and c (channels), "
+            f"each once. It is {value!r}."
         )
     return letters
 

@@ -49,9 +49,10 @@ def decode_jpeg(
 def check_jpeg(data: bytes) -> None:
     """Raises ValueError for damaged coded data. A JPEG that we cannot decode at all passes."""
     try:
-        simplejpeg.decode_jpeg(data, "GRAY", min_factor=8, min_height=1, min_width=1)
+        mended = _without_harmless_faults(data)
+        simplejpeg.decode_jpeg(mended, "GRAY", min_factor=8, min_height=1, min_width=1)
     except (KeyError, ValueError) as error:
-        if str(error).startswith(_WARNINGS) and "extraneous" not in str(error):
+        if str(error).startswith(_WARNINGS):
             raise
 
 

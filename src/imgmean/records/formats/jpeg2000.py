@@ -56,7 +56,7 @@ def _boxes(data: bytes) -> Iterator[tuple[bytes, bytes]]:
 
 def _color_space(box: bytes) -> int | None:
     """The space's number, or None where the file gives a profile or nothing."""
-    return int.from_bytes(box[3:7]) if box.startswith(b"\x01") else None
+    return (int.from_bytes(box[3:7]) or None) if box.startswith(b"\x01") else None
 
 
 def _has_alpha(definitions: bytes) -> bool:

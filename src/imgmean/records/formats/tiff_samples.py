@@ -12,7 +12,8 @@ from imgmean.core.images import Array, check_size
 from imgmean.records.formats.jpeg import check_jpeg, upright
 from imgmean.records.picture import Picture, in_colors, unsupported, white_for
 
-_ORIENTATION_TAG, _NODATA_TAG = 274, 42113
+_ORIENTATION_TAG, _INK_SET_TAG, _NODATA_TAG = 274, 332, 42113
+_CMYK = 1
 _ALPHA = (EXTRASAMPLE.ASSOCALPHA, EXTRASAMPLE.UNASSALPHA)
 _GRAY = (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.MINISWHITE)
 _RGB = (PHOTOMETRIC.RGB, PHOTOMETRIC.YCBCR, PHOTOMETRIC.SEPARATED)  # once they are decoded
@@ -40,6 +41,9 @@ def check_readable(key: Any, pages: Iterable[Any], file: bytes) -> None:
 
 def samples_of(page: Any, file: bytes) -> Array:
     """Decodes one page to height x width x samples."""
+    if page.dtype.kind == "f" and (nodata := _nodata_of(page)) is not None:
+        # tifffile fills missing tiles with this, and resets the extreme floats that GDAL uses to 0.
+        page.nodata = nodata
     is_converted = page.photometric == PHOTOMETRIC.YCBCR and page.compression == COMPRESSION.JPEG
     if page.photometric == PHOTOMETRIC.YCBCR and not is_converted:
         return _rgb_by_pillow(page, file)
@@ -99,7 +103,7 @@ def _colors_of(colormap: Array) -> Array:
 
 def _rgb_of_inks(samples: Array, page: Any, white: float | None) -> Array:
     inks = samples.shape[2] - len(page.extrasamples)
-    if inks != 4 or samples.dtype.kind != "u":
+    if inks != 4 or page.tags.valueof(_INK_SET_TAG, _CMYK) != _CMYK or samples.dtype.kind != "u":
         raise unsupported("a TIFF of inks that are not plain CMYK")
     top = white or np.iinfo(samples.dtype).max
     rgb = np.rint((top - samples[..., :3]) * ((top - samples[..., 3:4]) / top))

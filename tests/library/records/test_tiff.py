@@ -1,0 +1,236 @@
+"""TIFFs that tifffile, GDAL and Pillow wrote give the pixels that were written."""
+
+import io
+import warnings
+
+import numpy as np
+import PIL.Image
+import pytest
+import rasterio
+import tifffile
+from hypothesis import assume, given, settings
+from hypothesis import strategies as st
+
+import imgmean
+from imgmean.core import errors
+from tests.support.databases import overwrite
+from tests.support.records import noise
+from tests.support.reference import assert_masked_result, assert_result
+
+TYPES = ["u1", "i1", "u2", "i2", "u4", "i4", "f2", "f4", "f8"]
+LOSSLESS = [None, "zlib", "lzw", "zstd", "packbits", "lzma"]
+STACK = noise(6, 16, 12, dtype=np.uint16)
+
+
+def compute(path, **options):
+    return imgmean.compute(path, workers=0, **options)
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "a.tif"
+
+
+def by_gdal(path, bands, mask=None, overviews=False, **settings):
+    count, height, width = bands.shape
+    shape = {"count": count, "height": height, "width": width, "dtype": bands.dtype}
+    with warnings.catch_warnings(action="ignore"), rasterio.Env(GDAL_TIFF_INTERNAL_MASK=True):
+        with rasterio.open(
+            path, "w", driver=settings.pop("driver", "GTiff"), **shape, **settings
+        ) as file:
+            file.write(bands)
+            if mask is not None:
+                file.write_mask(mask)
+            if overviews:
+                file.build_overviews([2, 4])
+        with rasterio.open(path) as file:
+            return file.read(masked=True)
+
+
+@settings(max_examples=300)
+@given(
+    shape=st.tuples(st.integers(1, 14), st.integers(1, 40), st.integers(1, 40)),
+    dtype=st.sampled_from(TYPES),
+    is_rgb=st.booleans(),
+    is_planar=st.booleans(),
+    cut=st.sampled_from([{}, {"rowsperstrip": 3}, {"tile": (16, 16)}]),
+    compression=st.sampled_from(LOSSLESS),
+    flags=st.fixed_dictionaries(
+        {"predictor": st.booleans(), "bigtiff": st.booleans(), "byteorder": st.sampled_from("<>")}
+    ),
+)
+def test_any_bands_type_layout_and_compression(
+    shape, dtype, is_rgb, is_planar, cut, compression, flags, path
+):
+    assume(not flags["predictor"] or (compression in ("zlib", "lzw", "zstd") and dtype != "f2"))
+    bands, is_rgb = noise(*shape, dtype=dtype), is_rgb and shape[0] in (3, 4)
+    layout = {"planarconfig": "separate" if is_planar else "contig"} if shape[0] > 1 else {}
+    stored = bands[0] if shape[0] == 1 else bands if is_planar else bands.transpose(1, 2, 0)
+    photometric = "rgb" if is_rgb else "minisblack"
+    tifffile.imwrite(
+        path, stored, photometric=photometric, compression=compression, **layout, **cut, **flags
+    )
+    result = compute(path)
+    expected = bands[[2, 1, 0, 3][: shape[0]]] if is_rgb else bands
+    assert_result(result, [expected.astype(float) if expected.itemsize > 2 else expected])
+    order = "bgra"[: shape[0]] if is_rgb else "gray" if shape[0] == 1 else "unknown"
+    assert (result.report.channel_order, result.report.pixel_type) == (order, bands.dtype.name)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "nodata"),
+    [("u2", 0), ("i2", -9999), ("f4", -9999), ("f4", np.nan), ("f4", -3.4028234663852886e38)],
+)
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {},
+        {"interleave": "band", "compress": "lzw"},
+        {"tiled": True, "blockxsize": 16, "blockysize": 16, "sparse_ok": True, "overviews": True},
+        {"driver": "COG", "blocksize": 16},
+    ],
+    ids=["default", "planar", "sparse", "cog"],
+)
+def test_geotiffs_give_gdals_masked_statistics(dtype, nodata, settings, tmp_path):
+    tiles = (noise(5, 4, 32, 48, dtype=np.uint16) // 8 + 1).astype(dtype)
+    tiles[noise(*tiles.shape) < 60] = tiles[:, :, 3, 4] = tiles[2, :, :16] = nodata
+    read = [
+        by_gdal(tmp_path / f"{index}.tif", tile, nodata=nodata, **settings)
+        for index, tile in enumerate(tiles)
+    ]
+    assert_masked_result(compute(tmp_path), np.ma.stack(read))
+
+
+def test_gdals_mask_page_is_a_mask(path):
+    bands = noise(2, 20, 30, dtype=np.uint16)
+    masked = by_gdal(path, bands, mask=noise(20, 30) > 99, overviews=True)
+    assert_masked_result(compute(path), masked[np.newaxis])
+    assert_result(compute(path, nodata="none"), [bands])
+
+
+def test_a_fourth_band_that_is_no_alpha_stays_in_the_presets(path):
+    by_gdal(path, bands := noise(4, 8, 8), photometric="RGB", alpha="unspecified")
+    result = compute(path)
+    assert_result(result, [bands])
+    assert result.normalization("torchvision")[0] == pytest.approx(bands.mean(axis=(1, 2)) / 255)
+
+
+@pytest.mark.parametrize("bits", [2, 4, 10, 12, 14])
+def test_white_follows_the_bits(bits, path):
+    by_gdal(path, band := noise(1, 9, 9, dtype="u2" if bits > 8 else "u1") % 2**bits, nbits=bits)
+    result = compute(path)
+    assert_result(result, [band])
+    assert result.report.value_max == 2**bits - 1
+
+
+@pytest.mark.parametrize(
+    ("mode", "settings", "tolerance"),
+    [
+        ("P", {}, 0),
+        ("1", {"compression": "group4"}, 0),
+        ("LA", {}, 0),
+        ("RGBA", {"compression": "tiff_lzw"}, 0),
+        ("CMYK", {}, 1),
+        ("YCbCr", {"compression": "tiff_lzw"}, 1),
+        ("YCbCr", {"compression": "jpeg"}, 1),
+        ("RGB", {"compression": "jpeg"}, 1),
+        *(("RGB", {"tiffinfo": {274: turn}}, 0) for turn in (2, 3, 6, 7)),
+    ],
+    ids=str,
+)
+def test_colours_are_those_that_pillow_shows(mode, settings, tolerance, path):
+    PIL.Image.fromarray(noise(24, 32, 4)).convert("RGB").convert(mode).save(path, **settings)
+    shown = PIL.Image.open(io.BytesIO(path.read_bytes()))
+    shown = np.atleast_3d(shown.convert({"1": "L", "LA": "RGBA", "RGBA": "RGBA"}.get(mode, "RGB")))
+    expected = shown.transpose(2, 0, 1)[[2, 1, 0, 3][: shown.shape[2]] if mode != "1" else [0]]
+    np.testing.assert_allclose(compute(path).mean, expected, atol=tolerance)
+
+
+def test_white_may_be_zero(path):
+    tifffile.imwrite(path, STACK[0], photometric="miniswhite")
+    assert_result(compute(path), [65535 - STACK[:1]])
+
+
+@pytest.mark.parametrize("kind", [{"imagej": True}, {"ome": True}, {}], ids=str)
+def test_declared_channels_need_no_question(kind, path):
+    tifffile.imwrite(path, STACK, metadata={"axes": "CYX"}, photometric="minisblack", **kind)
+    assert_result(compute(path), [STACK])
+
+
+@pytest.mark.parametrize(
+    "kind", [{"imagej": True}, {"imagej": True, "truncate": True}, {"ome": True}], ids=str
+)
+def test_each_slice_of_a_stack_keeps_its_channels(kind, path):
+    volume = STACK.reshape(3, 2, 16, 12)
+    tifffile.imwrite(path, volume, metadata={"axes": "ZCYX"}, photometric="minisblack", **kind)
+    with pytest.raises(errors.UndeclaredError, match="3 pages"):
+        compute(path)
+    assert_result(compute(path, pages="images"), volume)
+    assert_result(compute(path, pages="first"), volume[:1])
+
+
+def test_plain_pages_are_asked_about_even_where_errors_are_skipped(path):
+    tifffile.imwrite(path, STACK, photometric="minisblack", metadata=None)
+    with pytest.raises(errors.UndeclaredError, match=r'record "a.tif" .*6 pages.*\n.*`pages='):
+        compute(path, on_error="skip")
+    assert_result(compute(path, pages="first"), [STACK[:1]])
+    assert_result(compute(path, pages="images"), STACK[:, np.newaxis])
+    assert_result(compute(path, pages="channels"), [STACK])
+
+
+def test_bands_that_tifffile_wrote_as_a_page_for_each_row(path):
+    tifffile.imwrite(path, STACK.transpose(1, 2, 0))
+    assert_result(compute(path), [STACK])
+
+
+def test_no_other_file_is_opened_by_the_name_that_an_ome_file_gives(path, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    tifffile.imwrite("other.ome.tif", STACK[1])
+    xml = tifffile.OmeXml()
+    xml.addimage(STACK.dtype, (1, 16, 12), (1, 1, 1, 16, 12, 1), axes="CYX")
+    elsewhere = '<TiffData IFD="0"><UUID FileName="other.ome.tif">urn:uuid:1</UUID></TiffData>'
+    description = xml.tostring().replace('<TiffData IFD="0" PlaneCount="1"/>', elsewhere)
+    with tifffile.TiffWriter(path) as file:
+        file.write(STACK[0], description=description, metadata=None)
+        file.write(STACK[0, ::2, ::2], subfiletype=1, metadata=None)
+    assert "other.ome.tif" in description
+    assert_result(compute(path), [STACK[:1]])
+
+
+@pytest.mark.parametrize("compression", [None, "zlib", "lzw", "zstd", "jpeg"])
+@pytest.mark.parametrize("pages", [1, 3])
+def test_a_truncated_file_is_damaged(compression, pages, path):
+    stack = noise(pages, 64, 64)
+    tifffile.imwrite(path, stack, photometric="minisblack", compression=compression, metadata=None)
+    whole = path.read_bytes()
+    for keep in (6, 100, len(whole) // 2, len(whole) - 700):
+        path.write_bytes(whole[:keep])
+        with pytest.raises(errors.BadRecordError, match="truncated or damaged TIFF"):
+            compute(path, pages="images")
+
+
+@pytest.mark.parametrize("compression", ["zlib", "lzw", "jpeg"])
+def test_a_wiped_strip_is_damaged(compression, path):
+    tifffile.imwrite(path, noise(256, 256), compression=compression)
+    overwrite(path, 20_000, bytes(16_000))
+    with pytest.raises(errors.BadRecordError, match="truncated or damaged TIFF"):
+        compute(path)
+
+
+@pytest.mark.parametrize(
+    ("pixels", "settings", "named"),
+    [
+        (noise(8, 8, 3), {"photometric": "cielab"}, "CIELAB"),
+        (np.ones((8, 8), np.complex64), {}, "complex"),
+        (
+            noise(8, 8, 5),
+            {"photometric": "separated", "planarconfig": "contig", "extratags": [(332, "H", 1, 2)]},
+            "inks",
+        ),
+    ],
+    ids=["Lab", "complex", "inks"],
+)
+def test_a_sound_file_that_we_cannot_read_is_not_called_damaged(pixels, settings, named, path):
+    tifffile.imwrite(path, pixels, **settings)
+    with pytest.raises(errors.BadRecordError, match=f"{named}.*does not read"):
+        compute(path)
