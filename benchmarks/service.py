@@ -22,9 +22,9 @@ import sqlalchemy as sa
 import imgmean
 from benchmarks.datasets import STANDARD
 from benchmarks.timing import print_heading, print_row, race, timed
-from imgmean_workers.database import Database, postgres_url
-from imgmean_workers.state import StateFolder
-from imgmean_workers.tables import jobs
+from imgmean_workers.db.database import Database, postgres_url
+from imgmean_workers.db.state_folder import StateFolder
+from imgmean_workers.db.tables import jobs
 from tests.support.clusters import Cluster
 from tests.support.postgres import Postgres
 from tests.support.programs import Program, Service, aged, eventually

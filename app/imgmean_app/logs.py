@@ -1,4 +1,4 @@
-"""The service's log: a line for each event, for people on a terminal and as JSON elsewhere."""
+"""The service logs one line for each event: as text on a terminal, and as JSON elsewhere."""
 
 import json
 import logging
@@ -18,12 +18,12 @@ def start_logging(settings: Settings) -> None:
     logging.basicConfig(handlers=[handler])
     logging.captureWarnings(True)
     logging.getLogger("imgmean_workers").setLevel(logging.INFO)
-    logging.getLogger("dbos").addHandler(logging.NullHandler())  # or it adds one of its own
-    logging.getLogger("dbos").addFilter(_Sparingly())
+    logging.getLogger("dbos").addHandler(logging.NullHandler())  # Or DBOS adds its own handler.
+    logging.getLogger("dbos").addFilter(_OnceAMinute())
 
 
-class _Sparingly(logging.Filter):
-    """While the database is away, each of DBOS's pollers complains several times a second."""
+class _OnceAMinute(logging.Filter):
+    """Drops repeats. During a database outage, each DBOS poller logs several errors a second."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -43,7 +43,7 @@ class _Formatter(logging.Formatter):
 
     def format(self, record: logging.LogRecord) -> str:
         message = super().format(record)
-        for secret in self._secrets:  # we log none, but a library might
+        for secret in self._secrets:  # Our code logs no secret, but a library might.
             message = message.replace(secret, "***")
         time = datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds")
         about = {name: getattr(record, name) for name in _FIELDS if hasattr(record, name)}

@@ -11,14 +11,14 @@ import numpy as np
 
 from imgmean.core.errors import OutputError
 from imgmean.records.layouts.messages_pb2 import Datum
-from imgmean_workers.jobs import UNFINISHED, Job, JobRequest
-from imgmean_workers.service import JobService
+from imgmean_workers.jobs.models import UNFINISHED, Job, JobRequest
+from imgmean_workers.jobs.service import JobService
 
 _IMAGES, _SIZE = 1000, 32
 
 
 def sample_job(jobs: JobService, folder: Path) -> Job:
-    """The finished job of the sample in `folder`. Both are made on the first call."""
+    """Returns the job for the sample in `folder`. The first call creates both."""
     if not folder.exists():
         _write_sample(folder)
     request = JobRequest(source=str(folder.absolute()), channel_order="bgr")
@@ -26,12 +26,12 @@ def sample_job(jobs: JobService, folder: Path) -> Job:
     ended = threading.Event()
     with jobs.node.endings.listening(job.id, ended.set):
         if jobs.get(job.id).status in UNFINISHED:
-            ended.wait(10)  # older jobs may be ahead of it
+            ended.wait(10)  # The wait is limited, since older jobs may be ahead in the queue.
     return job
 
 
 def _write_sample(folder: Path) -> None:
-    """Orange discs near the middle of a blue sky."""
+    """Writes pictures of orange discs near the middle of a blue sky."""
     random = np.random.default_rng(0)
     try:
         with lmdb.open(os.fsencode(folder)) as database, database.begin(write=True) as records:
@@ -44,4 +44,4 @@ def _write_sample(folder: Path) -> None:
                 datum = Datum(channels=3, height=_SIZE, width=_SIZE, data=data, label=radius - 4)
                 records.put(b"%08d" % index, datum.SerializeToString())
     except lmdb.Error as error:
-        raise OutputError(f"Cannot write the sample: {error}.") from error
+        raise OutputError(f"The sample cannot be written: {error}.") from error

@@ -1,4 +1,4 @@
-"""`imgmean serve`: the API, the schedules and a warm worker, in one process tree."""
+"""`imgmean serve` runs the API, the scheduler and a worker in one process."""
 
 import gc
 import json
@@ -17,10 +17,10 @@ from imgmean_app.api.app import create_app
 from imgmean_app.nodes import running_node
 from imgmean_app.sample import sample_job
 from imgmean_app.settings import Settings
+from imgmean_workers.jobs.service import JobService
 from imgmean_workers.routines import Routine
-from imgmean_workers.schedule_service import ScheduleService
-from imgmean_workers.scheduler import Scheduler
-from imgmean_workers.service import JobService
+from imgmean_workers.schedules.scheduler import Scheduler
+from imgmean_workers.schedules.service import ScheduleService
 
 _RETENTION_SECONDS = 30
 
@@ -40,7 +40,7 @@ def serve(settings: Settings, sample: Path | None) -> None:
             jobs.remove_expired(settings.keep_runs, settings.keep_days)
 
         running.callback(Scheduler(node, schedules).close)
-        poll_seconds = 0.1 if node.database.is_sqlite else 1  # SQLite brings no news
+        poll_seconds = 0.1 if node.database.is_sqlite else 1  # SQLite has no notifications.
         running.callback(Routine(jobs.announce_endings, poll_seconds).close)
         running.callback(Routine(remove_expired, _RETENTION_SECONDS).close)
 
@@ -58,14 +58,14 @@ def serve(settings: Settings, sample: Path | None) -> None:
         welcome = _welcome(jobs, url := _url(listener), token, sample)
         running.enter_context(node.state.serving_at(url))
         print(welcome, end="", flush=True)
-        gc.freeze()  # or a full collection, of all that was imported, holds up a request
+        gc.freeze()  # Otherwise a full collection of all the imported objects delays a request.
         server.run([listener])
 
 
 def _welcome(jobs: JobService, url: str, token: str | None, sample: Path | None) -> str:
     state, curl, link = jobs.node.state, "curl", f"{url}/"
     if token:
-        # From a file, the token shows neither in a log nor in anyone's `ps`.
+        # curl reads the token from a file, so that it appears neither in a log nor in `ps`.
         header = state.write_secret("auth-header", f"Authorization: Bearer {token}")
         curl += f" -H {quote(f'@{header}')}"
         if sys.stdout.isatty():
@@ -91,16 +91,16 @@ def _welcome(jobs: JobService, url: str, token: str | None, sample: Path | None)
 
 
 def _listen(host: str, port: int) -> socket.socket:
-    """Before all else, so that a taken port fails early and callers queue during the start."""
+    """Opens the port first, so that a taken port fails early and clients can queue meanwhile."""
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         listener = socket.create_server((host, port), family=family, backlog=2048)
     except OSError as error:
         raise CannotListenError(
-            f"Cannot listen on {host}, port {port}: {error.strerror}.\n"
-            "Name another with --host or --port."
+            f"The service cannot listen on {host}, port {port}: {error.strerror}.\n"
+            "Name another address with --host or --port."
         ) from error
-    # Connections inherit this. Without it, each answer on a kept connection waits 40 ms.
+    # Connections inherit this option. Without it, each response on a reused one waits 40 ms.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
 

@@ -1,4 +1,4 @@
-"""The service's settings: from the command line, else from IMGMEAN_* variables."""
+"""The service's settings. A flag on the command line overrides its IMGMEAN_* variable."""
 
 import ipaddress
 import os
@@ -22,7 +22,7 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 from imgmean.core.errors import InvalidOptionError
 from imgmean.engine.cache import DEFAULT_CACHE_BYTES
 from imgmean.gpu.budget import OVERHEAD_BYTES
-from imgmean_workers.database import postgres_url
+from imgmean_workers.db.database import postgres_url
 
 
 def _split_at(separator: str) -> BeforeValidator:
@@ -78,9 +78,9 @@ class Settings(BaseSettings):
     def _fit_for_a_header(cls, token: SecretStr | None) -> SecretStr | None:
         if not token:
             return None
-        text = token.get_secret_value().strip()  # a secret from a file ends in a newline
+        text = token.get_secret_value().strip()  # A secret from a file ends in a newline.
         if not text or not all("!" <= char <= "~" for char in text):
-            raise ValueError("it must be printable ASCII, without spaces")
+            raise ValueError("the token must be printable ASCII, without spaces")
         return SecretStr(text)
 
     @field_validator("database_url")
@@ -91,9 +91,9 @@ class Settings(BaseSettings):
         return url
 
     @model_validator(mode="after")
-    def _safe(self) -> Self:
+    def _refuse_unsafe_combinations(self) -> Self:
         if self.no_auth and not self.is_loopback:
-            raise ValueError(f"--no-auth is allowed on loopback only, and {self.host} is not that")
+            raise ValueError(f"--no-auth is allowed on loopback only, not on {self.host}")
         if any(folder.is_relative_to(self.state.resolve()) for folder in self.root):
             raise ValueError("the state folder cannot be, or hold, a root: name another --state")
         return self

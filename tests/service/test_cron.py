@@ -2,7 +2,7 @@ from datetime import datetime
 
 import pytest
 
-from imgmean_workers.cron import next_tick
+from imgmean_workers.schedules.cron import next_tick
 
 
 def ticks(expression, after, count):

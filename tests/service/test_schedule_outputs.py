@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 import pytest
 
-from imgmean_workers.mending import OutputCheck
-from imgmean_workers.watch import OutputSight
+from imgmean_workers.schedules.output_repair import OutputCheck
+from imgmean_workers.schedules.watch import OutputObservation
 from tests.support.clusters import Cluster
 from tests.support.databases import write_lmdb
 from tests.support.programs import aged, assert_problem, eventually
@@ -128,9 +128,11 @@ def test_a_change_while_the_service_was_down_is_mended(cluster, dataset, images,
 
 def test_an_unchanged_output_is_read_only_once():
     check, row, compare = OutputCheck(), mock.MagicMock(), mock.Mock(return_value=True)
-    with mock.patch("imgmean_workers.mending.stored_result"):
+    with mock.patch("imgmean_workers.schedules.output_repair.stored_result"):
         for version in (1, 1, 1, 2):
-            assert check.is_right(mock.Mock(), row, OutputSight(b"/mean", (version,)), compare)
+            assert check.is_right(
+                mock.Mock(), row, OutputObservation(b"/mean", (version,)), compare
+            )
     assert compare.call_count == 2
 
 

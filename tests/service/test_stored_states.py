@@ -10,11 +10,11 @@ import psycopg
 import pytest
 import sqlalchemy as sa
 
-from imgmean_workers.database import Database, postgres_url
+from imgmean_workers.db.database import Database, postgres_url
+from imgmean_workers.db.migrations import FORMAT_VERSION
+from imgmean_workers.db.state_folder import StateFolder
 from imgmean_workers.errors import OutputTakenError, StateError
-from imgmean_workers.migrations import FORMAT_VERSION
-from imgmean_workers.output_owners import check_not_taken
-from imgmean_workers.state import StateFolder
+from imgmean_workers.jobs.output_owners import check_not_taken
 from tests import states
 from tests.states.save import ROOT, write_datasets
 from tests.support.clusters import Cluster

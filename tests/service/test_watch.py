@@ -1,4 +1,4 @@
-"""What a schedule sees of its dataset, and when it acts: on a clock that the tests turn."""
+"""What a schedule observes of its dataset, and when it acts. The tests supply the clock."""
 
 import os
 import shutil
@@ -8,17 +8,17 @@ from unittest import mock
 import pytest
 
 from imgmean.storage.roots import ANYWHERE
-from imgmean_workers.jobs import JobRequest
-from imgmean_workers.watch import Sight, Watch, look
+from imgmean_workers.jobs.models import JobRequest
+from imgmean_workers.schedules.watch import Observation, Watch, observe
 from tests.support.databases import open_leveldb, write_leveldb, write_lmdb
 from tests.support.datasets import SOURCES, write_list
 from tests.support.records import image_file, noise, raw
 
 
-def state(path):
-    sight = look(JobRequest(source=str(path)), ANYWHERE, count=False)
-    assert not sight.problem, sight
-    return sight.state
+def version(path):
+    observation = observe(JobRequest(source=str(path)), ANYWHERE, count=False)
+    assert not observation.problem, observation
+    return observation.version
 
 
 @pytest.mark.parametrize("kind", SOURCES)
@@ -31,74 +31,75 @@ def test_a_rebuild_of_the_same_size_and_times_is_seen(kind, images, tmp_path):
             os.utime(file, (0, 0))
         return path
 
-    before = state(path := build(images))
-    assert state(path) == before
-    assert look(JobRequest(source=str(path)), ANYWHERE, count=True).records == (
+    before = version(path := build(images))
+    assert version(path) == before
+    assert observe(JobRequest(source=str(path)), ANYWHERE, count=True).records == (
         41 if kind == "scene-text" else 20
     )
-    assert state(build(images[::-1])) != before
+    assert version(build(images[::-1])) != before
 
 
 def test_a_swapped_link_is_seen(write_any, images, tmp_path):
     path = write_any(map(raw, images))
     (shutil.copytree if path.is_dir() else shutil.copy2)(path, tmp_path / "copy")
     (link := tmp_path / "current").symlink_to(path)
-    before = state(link)
+    before = version(link)
     link.unlink(), link.symlink_to(tmp_path / "copy")
-    assert state(link) != before
+    assert version(link) != before
 
 
 def test_a_changed_file_behind_a_list_is_seen(images, tmp_path):
-    before = state(path := write_list(tmp_path, images))
+    before = version(path := write_list(tmp_path, images))
     (tmp_path / "pictures/007.png").write_bytes(image_file(".png", noise(3, 6, 5, seed=1)))
-    assert state(path) != before
+    assert version(path) != before
 
 
 def test_a_listed_file_that_is_missing_is_not_counted(images, tmp_path):
     path = write_list(tmp_path, images)
     (tmp_path / "pictures/007.png").unlink()
-    assert look(JobRequest(source=str(path)), ANYWHERE, count=True).records == 19
+    assert observe(JobRequest(source=str(path)), ANYWHERE, count=True).records == 19
 
 
 def test_a_deletion_from_a_leveldb_is_seen_and_counted_but_a_reader_is_not(images, tmp_path):
-    before = state(path := write_leveldb(tmp_path / "train", map(raw, images)))
+    before = version(path := write_leveldb(tmp_path / "train", map(raw, images)))
     with open_leveldb(path) as database:
         assert len(list(database)) == 20
-        assert state(path) == before
+        assert version(path) == before
         database.delete(b"00000003")
-    assert state(path) != before
-    assert look(JobRequest(source=str(path)), ANYWHERE, count=True).records == 19
+    assert version(path) != before
+    assert observe(JobRequest(source=str(path)), ANYWHERE, count=True).records == 19
 
 
 @pytest.mark.parametrize("count", [False, True])
-def test_a_look_at_an_lmdb_reads_no_record(tmp_path, count):
+def test_a_poll_of_an_lmdb_reads_no_record(tmp_path, count):
     path = write_lmdb(tmp_path / "train", map(raw, noise(200, 3, 99, 99)))
     with mock.patch("lmdb.open") as opened, mock.patch("os.pread", wraps=os.pread) as read:
-        assert look(JobRequest(source=str(path)), ANYWHERE, count).state.startswith("lmdb-")
+        assert observe(JobRequest(source=str(path)), ANYWHERE, count).version.startswith("lmdb-")
     opened.assert_not_called()
     assert max(call.args[2] + call.args[1] for call in read.call_args_list) <= 2 * 4096
 
 
-def first_run(states, cron=None, on_change=True, **row):
-    """When and why a schedule first runs, if it looks every second and settles in 60.
+def first_run(versions, cron=None, on_change=True, **row):
+    """Returns when and why a schedule first runs, if it polls every second and settles in 60.
 
-    `states` says from which second the dataset is what, with how many records.
+    `versions` maps a second to the dataset's version and record count from then on.
     """
-    stored = {"fingerprint": "old", "tried": "old", "records": 100, "retry_at": None}
+    stored = {"fingerprint": "old", "tried_version": "old", "records": 100, "retry_at": None}
     stored |= {"failures": int("retry_at" in row), "error": None, "computed_at": 0}
     row = SimpleNamespace(next_run_at=cron, **stored | row)
-    watch = Watch(60, cron is not None, on_change)
+    watch, wants_count = Watch(60, cron is not None, on_change), False
     for second in range(2000):
-        name, records = states[max(start for start in states if start <= second)]
-        for _ in range(2):  # it looks again at once to count
+        name, records = versions[max(start for start in versions if start <= second)]
+        for _ in range(2):  # The scheduler polls again at once to count the records.
             problem = {"away": "source_not_found", "damaged": "damaged_database"}.get(name)
-            watch.see(
-                Sight(name, problem, records if watch.wants_count or problem else None),
+            watch.record(
+                Observation(name, problem, records if wants_count or problem else None),
                 second,
                 second,
             )
             if (decision := watch.decide(row, second)).trigger:
                 return second, decision.trigger
+            wants_count = decision.wants_count
             if decision.uses_tick:
                 row.next_run_at += 500
     return None
@@ -129,22 +130,22 @@ CASES = {
     "both need a tick": (OLD | {40: ("new", 100)}, {"cron": 30}, (530, "cron")),
     "a failure is tried again": (
         {0: ("bad", 100)},
-        {"tried": "bad", "retry_at": 20},
+        {"tried_version": "bad", "retry_at": 20},
         (20, "retry"),
     ),
     "a mended one need not wait for that": (
         {0: ("bad", 100), 10: ("new", 100)},
-        {"tried": "bad", "retry_at": 1500, "cron": 1800},
+        {"tried_version": "bad", "retry_at": 1500, "cron": 1800},
         (70, "retry"),
     ),
     "a cancelled run is made up later": (
         {0: ("new", 100)},
-        {"tried": "new", "retry_at": 900, "failures": 0},
+        {"tried_version": "new", "retry_at": 900, "failures": 0},
         (900, "retry"),
     ),
 }
 
 
-@pytest.mark.parametrize(("states", "schedule", "expected"), CASES.values(), ids=CASES)
-def test_when_a_schedule_runs(states, schedule, expected):
-    assert first_run(states, **schedule) == expected
+@pytest.mark.parametrize(("versions", "schedule", "expected"), CASES.values(), ids=CASES)
+def test_when_a_schedule_runs(versions, schedule, expected):
+    assert first_run(versions, **schedule) == expected

@@ -8,7 +8,7 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
-from imgmean_workers.migrations import FORMAT_VERSION
+from imgmean_workers.db.migrations import FORMAT_VERSION
 from tests.support.clusters import Cluster
 from tests.support.databases import write_lmdb
 from tests.support.postgres import Postgres, postgres_bin

@@ -1,6 +1,13 @@
-"""The service's own refusals."""
+"""The service's own errors, and how to recognise those of its database."""
+
+import sqlite3
+
+import sqlalchemy as sa
 
 from imgmean.core.errors import ImgmeanError
+
+# These errors mean that the database is down, unreachable or overloaded. It may be back soon.
+UNAVAILABLE = (sa.exc.OperationalError, sa.exc.InternalError, sa.exc.TimeoutError)
 
 
 class JobNotFoundError(ImgmeanError):
@@ -45,3 +52,12 @@ class TooManySchedulesError(ImgmeanError):
 
 class OutputTakenError(ImgmeanError):
     code = "output_taken"
+
+
+def cause_of(error: Exception) -> str:
+    """Returns the driver's own message, without the SQL statement and its parameters."""
+    return " ".join(str(getattr(error, "orig", error)).strip().partition("\n")[0].split())
+
+
+def is_disk_full(error: Exception) -> bool:
+    return getattr(getattr(error, "orig", None), "sqlite_errorcode", 0) == sqlite3.SQLITE_FULL

@@ -1,16 +1,16 @@
-"""Work that is repeated in the background, whatever goes wrong with it."""
+"""Repeats a task in a background thread, even after the task has raised an error."""
 
 import logging
 import threading
 from collections.abc import Callable
 
-from imgmean_workers.database import UNAVAILABLE, cause_of
+from imgmean_workers.errors import UNAVAILABLE, cause_of
 
 log = logging.getLogger(__name__)
 
 
 class Routine:
-    """Calls `work` now, and again `seconds` after each return, until it is closed."""
+    """Calls `work` now, and again `seconds` after each call returns, until `close`."""
 
     def __init__(self, work: Callable[[], object], seconds: float) -> None:
         self._work, self._seconds = work, seconds
@@ -29,12 +29,12 @@ class Routine:
                 self._work()
                 was_failing = False
             except Exception as error:
-                # Once for each spell of failures.
+                # Only the first of several failures in a row is logged.
                 if not (was_failing or self._closed.is_set()):
                     if isinstance(error, UNAVAILABLE):
-                        log.warning("the database is unavailable: %s", cause_of(error))
+                        log.warning("The database is unavailable: %s", cause_of(error))
                     else:
-                        log.exception("%s failed", self._thread.name)
+                        log.exception("The background task %s failed.", self._thread.name)
                 was_failing = True
             if self._closed.wait(max(self._seconds, was_failing)):
                 return

@@ -1,4 +1,4 @@
-"""The web application, put together."""
+"""Builds the web application from its routes, its guard and its error handlers."""
 
 from collections.abc import Callable, Collection
 from typing import Any
@@ -14,8 +14,8 @@ from imgmean_app.api.operations import operation_routes
 from imgmean_app.api.problems import MEDIA_TYPE, Problem, answer_errors_with_problems
 from imgmean_app.api.schedules import schedule_routes
 from imgmean_app.web.routes import page_routes
-from imgmean_workers.schedule_service import ScheduleService
-from imgmean_workers.service import JobService
+from imgmean_workers.jobs.service import JobService
+from imgmean_workers.schedules.service import ScheduleService
 
 
 def create_app(

@@ -1,4 +1,4 @@
-"""A result's files, as jobs and schedules both serve them."""
+"""Serves a result's files, for both jobs and schedules."""
 
 from collections.abc import Callable
 from typing import Annotated, Any

@@ -1,4 +1,4 @@
-"""Who may call the service. Every request passes here before it is routed or its body is read."""
+"""Decides who may call the service, before a request is routed or its body is read."""
 
 import ipaddress
 import secrets
@@ -12,7 +12,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from imgmean_app.api.problems import problem
 
 MAX_BODY_BYTES = 64 * 1024
-# The probes, and the page's own files: they hold no data.
+# The health probes and the page's own files hold no data, so they need no token.
 _OPEN_PATHS = ("/", "/docs", "/healthz", "/readyz")
 _OPEN_FOLDER = "/static/"
 
@@ -35,13 +35,13 @@ class Guard:
         await (refusal or self._app)(scope, receive, send)
 
     def _foreign_host(self, headers: Headers) -> Response | None:
-        """Another site can point its own name at this machine, but it cannot be an address."""
+        """Refuses unknown host names, which stops DNS rebinding. An IP address is always safe."""
         try:
             name = urlsplit(f"//{headers.get('host', '')}").hostname or ""
             if name not in self._host_names:
                 ipaddress.ip_address(name)
         except ValueError:
-            detail = "The service does not go by this name. Start it with --allow-host to add one."
+            detail = "The service does not accept this host name. Add the name with --allow-host."
             return problem(403, "foreign_host", detail)
         return None
 
@@ -75,7 +75,7 @@ def _foreign_page(headers: Headers) -> Response | None:
 
 
 def _unfit_body(headers: Headers) -> Response | None:
-    length = int(headers.get("content-length", 0))  # the server has checked that it is a number
+    length = int(headers.get("content-length", 0))  # The server has checked that it is a number.
     is_chunked = "transfer-encoding" in headers
     media_type = headers.get("content-type", "").partition(";")[0].strip().lower()
     # A browser sends JSON to another site only with that site's consent, which we never give.

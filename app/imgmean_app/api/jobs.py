@@ -1,4 +1,4 @@
-"""The calls under /v1/jobs."""
+"""The routes under /v1/jobs."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -10,8 +10,9 @@ from fastapi import APIRouter, Body, Header, Query, Response
 from fastapi.concurrency import run_in_threadpool
 
 from imgmean_app.api.files import FILE_ROUTE, FileName, file_answer
-from imgmean_workers.jobs import UNFINISHED, Job, JobPage, JobRequest, Status
-from imgmean_workers.service import JobService
+from imgmean_workers.db.rows import Status
+from imgmean_workers.jobs.models import UNFINISHED, Job, JobPage, JobRequest
+from imgmean_workers.jobs.service import JobService
 
 _SHUTDOWN_CHECK_SECONDS = 0.5
 
@@ -20,7 +21,7 @@ Wait = Annotated[
 ]
 Limit = Annotated[int, Query(ge=1, le=1000)]
 Cursor = Annotated[str | None, Query(pattern="^[0-9]{1,18}$")]
-# The job with this id, as soon as it ends or after so many seconds.
+# This function returns the job with the given id once it ends, or after the given seconds.
 Awaited = Callable[[str, float], Awaitable[Job]]
 
 
@@ -50,7 +51,7 @@ def job_routes(jobs: JobService, awaited: Awaited) -> APIRouter:
         wait: Wait = 0,
         idempotency_key: Annotated[str | None, Header(min_length=1, max_length=255)] = None,
     ) -> Job:
-        """Queue a job. The answer is 202 whatever becomes of it: `status` gives the outcome."""
+        """Queue a job. The answer is 202 even if the job fails: `status` gives the outcome."""
         job = await run_in_threadpool(jobs.submit, request, idempotency_key)
         response.headers["Location"] = f"{router.prefix}/{job.id}"
         return await awaited(job.id, wait) if wait else job
@@ -59,7 +60,7 @@ def job_routes(jobs: JobService, awaited: Awaited) -> APIRouter:
     def list_jobs(
         status: Status | None = None, limit: Limit = 50, cursor: Cursor = None
     ) -> JobPage:
-        """Newest first. Pass `next_cursor` as `cursor` for the next page."""
+        """List the jobs, newest first. Pass `next_cursor` as `cursor` for the next page."""
         return jobs.page(status, limit, cursor)
 
     @router.get("/{job_id}")
@@ -68,20 +69,20 @@ def job_routes(jobs: JobService, awaited: Awaited) -> APIRouter:
 
     @router.post("/{job_id}/cancel")
     def cancel_job(job_id: str) -> Job:
-        """A cancelled job writes nothing. 409 if it has already succeeded or failed."""
+        """Cancel a job, so that it writes nothing. The answer is 409 if it succeeded or failed."""
         return jobs.cancel(job_id)
 
     @router.delete("/{job_id}", status_code=204)
     def delete_job(job_id: str) -> None:
         """Remove a job and its stored files, but not its `output`.
 
-        409 if it is unfinished, or a schedule's latest result.
+        The answer is 409 if the job is unfinished, or is a schedule's latest result.
         """
         jobs.delete(job_id)
 
     @router.get("/{job_id}/files/{name}", **FILE_ROUTE)
     def get_job_file(job_id: str, name: FileName) -> Response:
-        """409, with the reason, where the job has no such file."""
+        """Fetch a result file. The answer is 409, with the reason, if the job has no such file."""
         return file_answer(name, partial(jobs.file, job_id))
 
     return router

@@ -1,4 +1,4 @@
-"""Prometheus metrics. They come from the database, so any one service speaks for all."""
+"""Prometheus metrics. They come from the database, so every API server reports the same."""
 
 import time
 from collections.abc import Iterator
@@ -14,10 +14,10 @@ from prometheus_client.registry import Collector
 from prometheus_client.utils import floatToGoString
 
 from imgmean.core.errors import brief_names
-from imgmean_workers.counting import DURATION_BUCKETS, counted
-from imgmean_workers.jobs import UNFINISHED
-from imgmean_workers.node import Node
-from imgmean_workers.schedule_store import all_schedules, status_of
+from imgmean_workers.jobs.counters import DURATION_BUCKETS, counted
+from imgmean_workers.jobs.models import UNFINISHED
+from imgmean_workers.jobs.node import Node
+from imgmean_workers.schedules.store import all_schedules, status_of
 
 Samples = dict[tuple[str, ...], float]
 
@@ -37,7 +37,9 @@ class Metrics(Collector):
         yield _gauge("jobs", "Unfinished jobs.", ["status"], jobs)
         oldest = now - backlog.get("queued", (0, now))[1]
         yield _gauge("queue_oldest_seconds", "The age of the oldest queued job.", [], {(): oldest})
-        workers: Samples = {(each,): self._node.roster.able_to(each) for each in ("cpu", "cuda")}
+        workers: Samples = {
+            (each,): self._node.workers.count_with(each) for each in ("cpu", "cuda")
+        }
         yield _gauge("workers", "Live workers that can use a device.", ["device"], workers)
 
     def _ended_jobs(self) -> Iterator[Metric]:
@@ -56,7 +58,7 @@ class Metrics(Collector):
         counts = accumulate(totals["durations"].get(str(limit), 0) for limit in DURATION_BUCKETS)
         yield HistogramMetricFamily(
             "imgmean_job_duration_seconds",
-            "From the start of each job that succeeded to its end.",
+            "The time from the start of each job that succeeded to its end.",
             list(zip(map(floatToGoString, DURATION_BUCKETS), counts, strict=True)),
             totals["durations"].get("sum", 0),
         )
@@ -66,15 +68,19 @@ class Metrics(Collector):
         schedules = all_schedules(self._node.database)
         rows = {(row.id, brief_names(row.request["source"])): row for row in schedules}
         ages: Samples = {key: now - row.computed_at for key, row in rows.items() if row.computed_at}
-        yield _gauge("schedule_result_age_seconds", "Since its last good run.", labels, ages)
+        yield _gauge(
+            "schedule_result_age_seconds", "The time since the last good run.", labels, ages
+        )
         for status in ("stale", "paused"):
             flags: Samples = {key: status_of(row) == status for key, row in rows.items()}
-            yield _gauge(f"schedule_{status}", f"1 if it is {status}.", labels, flags)
+            yield _gauge(f"schedule_{status}", f"1 if the schedule is {status}.", labels, flags)
         failing: Samples = {
             (*key, row.error["code"] if row.error else ""): bool(row.error)
             for key, row in rows.items()
         }
-        yield _gauge("schedule_failing", "1 if it fails, with why.", [*labels, "code"], failing)
+        yield _gauge(
+            "schedule_failing", "1 if the schedule is failing.", [*labels, "code"], failing
+        )
 
 
 def _gauge(name: str, meaning: str, labels: list[str], samples: Samples) -> Metric:

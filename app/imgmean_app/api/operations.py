@@ -1,4 +1,4 @@
-"""The calls for whoever runs the service."""
+"""The routes for operators: health probes, metrics and the list of workers."""
 
 from dataclasses import dataclass
 
@@ -7,8 +7,8 @@ from fastapi.responses import PlainTextResponse
 from prometheus_client import generate_latest
 
 from imgmean_app.api.metrics import Metrics
-from imgmean_workers.jobs import LiveWorker
-from imgmean_workers.node import Node
+from imgmean_workers.jobs.models import LiveWorker
+from imgmean_workers.jobs.node import Node
 
 
 @dataclass(frozen=True)
@@ -25,19 +25,19 @@ def operation_routes(node: Node) -> APIRouter:
 
     @router.get("/readyz")
     def ready() -> dict[str, str]:
-        """503 unless the database answers."""
-        node.roster.alive()
+        """Check that the database is reachable. The answer is 503 if it is not."""
+        node.workers.alive()
         return {"status": "ok"}
 
     @router.get("/metrics", response_class=PlainTextResponse)
     def metrics() -> PlainTextResponse:
-        """In Prometheus's text format."""
+        """Get the metrics, in Prometheus's text format."""
         text = generate_latest(Metrics(node))
         return PlainTextResponse(text, media_type="text/plain; version=0.0.4")
 
     @router.get("/v1/workers")
     def list_workers() -> WorkerList:
-        """Those that are alive, and the jobs that each is at."""
-        return WorkerList(node.roster.listed())
+        """List the live workers, and the jobs that each is running."""
+        return WorkerList(node.workers.listed())
 
     return router

@@ -1,4 +1,4 @@
-"""Errors as RFC 9457 problem details, each with a stable `code`."""
+"""Turns errors into RFC 9457 problem details, each with a stable `code`."""
 
 from dataclasses import asdict, dataclass
 from http import HTTPStatus
@@ -9,8 +9,8 @@ from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 
 from imgmean.core.errors import ForbiddenPathError, ImgmeanError, MixedSizesError
-from imgmean_workers.database import UNAVAILABLE
 from imgmean_workers.errors import (
+    UNAVAILABLE,
     JobFinishedError,
     JobNotFoundError,
     JobUnfinishedError,
@@ -24,7 +24,7 @@ from imgmean_workers.errors import (
 
 MEDIA_TYPE = "application/problem+json"
 
-# Any other error of ours is about the request's contents: 422.
+# Any other error of ours is about the request's contents, and gets the status 422.
 _STATUSES: dict[type[ImgmeanError], int] = {
     ForbiddenPathError: 403,
     JobNotFoundError: 404,

@@ -1,0 +1,43 @@
+"""Counts the jobs that have ended. The metrics are made from these counters."""
+
+from collections import defaultdict
+
+import sqlalchemy as sa
+
+from imgmean.outputs.report import Report
+from imgmean_workers.db.database import Database
+from imgmean_workers.db.rows import JobRow
+from imgmean_workers.db.tables import counters
+from imgmean_workers.jobs.models import Failure
+
+DURATION_BUCKETS = (0.1, 1.0, 10.0, 60.0, 600.0, 3600.0, 21600.0, 86400.0, float("inf"))
+
+
+def count_end(
+    database: Database, connection: sa.Connection, job: JobRow, outcome: Report | Failure | None
+) -> None:
+    added: list[tuple[str, str, float]] = [("jobs", job.status, 1)]
+    if isinstance(outcome, Failure):
+        added.append(("failures", outcome.code, 1))
+    elif outcome:
+        assert job.finished_at
+        assert job.started_at
+        seconds = max(job.finished_at - job.started_at, 0)
+        bucket = next(limit for limit in DURATION_BUCKETS if seconds <= limit)
+        read = outcome.count + outcome.skipped - outcome.reused
+        added += [("records", "read", read), ("records", "reused", outcome.reused)]
+        added += [("durations", str(bucket), 1), ("durations", "sum", seconds)]
+    # This must be one statement. After psycopg's executemany, PostgreSQL would never time out a
+    # frozen client.
+    insert = database.insert(counters).values(added)
+    total = {"value": counters.c.value + insert.excluded.value}
+    upsert = insert.on_conflict_do_update(index_elements=["name", "label"], set_=total)
+    connection.execute(upsert)
+
+
+def counted(database: Database) -> dict[str, dict[str, float]]:
+    """Returns each counter's value, by its name and then by its label."""
+    found: dict[str, dict[str, float]] = defaultdict(dict)
+    for name, label, value in database.rows(counters.select()):
+        found[name][label] = value
+    return found
