@@ -1,4 +1,4 @@
-"""What the service adds: recomputing, watching, sharing out, recovering, and answering."""
+"""Measures the service: recomputing, watching, using several workers, recovering, and answering."""
 
 import os
 import shutil
@@ -73,7 +73,7 @@ def watching(folder: Path, scale: float, rounds: int) -> None:
         Service(root := Path(name), root / "state") as service,
     ):
         _succeed(service, shutil.copytree(tiny, root / "first"))
-        idle = _share_of_a_core(service)
+        idle = _cores_used(service)
         print_row(["an idle service", f"{idle:.1%} of a core"])
         paths = [aged(shutil.copytree(tiny, root / str(index))) for index in range(200)]
         for settle in (60, 1):
@@ -81,7 +81,7 @@ def watching(folder: Path, scale: float, rounds: int) -> None:
                 service.add_schedule(path, on_change=True, settle_seconds=settle) for path in paths
             ]
             time.sleep(5)
-            more = _share_of_a_core(service) - idle
+            more = _cores_used(service) - idle
             print_row(
                 [f"200 idle schedules, settle_seconds {settle}", f"{more:.1%} of a core more"]
             )
@@ -134,7 +134,7 @@ def recovering(folder: Path, scale: float, rounds: int) -> None:
             api.post(f"/v1/jobs/{job['id']}/cancel")
         worker, job = cluster.worker("--root", folder), _under_way(api, path)
         api.post(f"/v1/jobs/{job['id']}/cancel")
-        seconds = timed(partial(eventually, lambda: _share_of_a_core(worker, 0.1) < 0.2))()
+        seconds = timed(partial(eventually, lambda: _cores_used(worker, 0.1) < 0.2))()
         print_row(["after a cancel, the worker is idle in", f"{seconds:.1f} s"])
 
 
@@ -200,12 +200,12 @@ def _append_a_hundredth(path: Path) -> None:
         records.cursor().putmulti(added.items())
 
 
-def _share_of_a_core(service: Program, seconds: float = 30) -> float:
+def _cores_used(service: Program, seconds: float = 30) -> float:
     def used() -> float:
         total = 0
         for process in (psutil.Process(service.process.pid), *service.children()):
             with suppress(psutil.NoSuchProcess):
-                total += sum(process.cpu_times()[:4])  # with that of children that have ended
+                total += sum(process.cpu_times()[:4])  # This includes children that have ended.
         return total
 
     before = used()

@@ -1,4 +1,4 @@
-"""Jobs under random kills of the workers and the API: `make faults`. Too long for `make test`."""
+"""`make faults` runs jobs while it kills workers and the API. It is too slow for `make test`."""
 
 import random
 import signal
@@ -21,13 +21,13 @@ WORKERS = 3
 
 
 def write_datasets(root):
-    """Each one's expected file."""
+    """Writes the datasets, and returns the mean file that each should give."""
     images = {
         name: noise(256, 3, 8, 8, seed=seed) for seed, name in enumerate(("raw", "png", "long"))
     }
     write_lmdb(root / "raw", map(raw, images["raw"]))
     write_leveldb(root / "png", map(png, images["png"]))
-    # The padding has it shared out, and the word has the faulty decoder take five seconds over it.
+    # The padding makes this a long job, and the word makes the faulty decoder take five seconds.
     files = (image_file(".png", image) + bytes(400_000) + b"slow" for image in images["long"])
     write_lmdb(root / "long", map(encoded, files))
     return {name: mean_file(each) for name, each in images.items()}
@@ -40,7 +40,7 @@ class Havoc:
         self.faults, self.orphans = Counter(), []
 
     def new_worker(self):
-        """Some are as if on another machine, so that only their silence tells of their death."""
+        """Some workers seem to be on another machine, so only heartbeats reveal their death."""
         return self.cluster.worker(
             faults=self.random.choice(["decoder", "decoder", "decoder elsewhere"])
         )
@@ -94,9 +94,10 @@ def run(cluster, server, count, seed):
         else:
             is_right = api.file(job).content == output.read_bytes() == expected[source]
             outcomes["right" if is_right else "wrong"] += 1
-    eventually(lambda: not cluster.scratch() and all_gone(havoc.orphans))
+    cluster.wait_until_clean()
+    eventually(lambda: all_gone(havoc.orphans))
     print(f"  {dict(outcomes)} in {time.monotonic() - started:.0f} s, after {dict(havoc.faults)}")
-    print(f"  {cluster.log().count('its worker has gone')} turns were taken from dead workers")
+    print(f"  {cluster.log().count('worker has gone')} attempts were taken from dead workers")
     return outcomes["right"] == count
 
 

@@ -8,7 +8,7 @@ from tests.support.programs import Service, aged
 
 @pytest.fixture(scope="package")
 def service(tmp_path_factory, slow_dataset):
-    """One service for many tests. Its state lies inside its root, as it does for a root of ~."""
+    """One service for many tests. Its state folder lies inside its root, as with a root of ~."""
     root = tmp_path_factory.mktemp("root")
     aged(shutil.copytree(slow_dataset, root / "slow"))
     with Service(root, root / "state", "--workers", "2") as running:
@@ -24,7 +24,7 @@ def folder(service, tmp_path):
 
 @pytest.fixture(params=["sqlite", "postgres"])
 def cluster(request, tmp_path):
-    """On each store in turn. Nothing runs in it yet."""
+    """A cluster on each database in turn. Nothing runs in it yet."""
     on_postgres = request.param == "postgres"
     url = request.getfixturevalue("postgres").new_database() if on_postgres else None
     with Cluster(tmp_path, url) as cluster:

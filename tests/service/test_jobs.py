@@ -6,6 +6,8 @@ import cv2
 import numpy as np
 import pytest
 
+from tests.service.long_jobs import start_long
+from tests.support.clusters import Cluster
 from tests.support.databases import write_leveldb, write_lmdb
 from tests.support.programs import assert_problem, eventually
 from tests.support.records import noise, raw
@@ -15,6 +17,10 @@ from tests.support.reference import mean_file
 @pytest.fixture
 def source(folder, images):
     return write_lmdb(folder / "train", map(raw, images))
+
+
+def job_ids(service):
+    return [job["id"] for job in service.get("/v1/jobs").json()["items"]]
 
 
 def test_from_a_path_to_its_files(service, folder, images):
@@ -82,11 +88,11 @@ def test_differing_sizes_fail_only_where_a_mean_image_is_asked_for(service, fold
     ids=lambda value: str(value)[:30],
 )
 def test_a_bad_request_is_refused_at_once(service, fields, code, detail):
-    before = service.get("/v1/jobs").json()
+    before = job_ids(service)
     answer = service.post("/v1/jobs", json={"source": "slow", **fields})
     assert_problem(answer, 422, code)
     assert detail in answer.json()["detail"]
-    assert service.get("/v1/jobs").json() == before
+    assert job_ids(service) == before
 
 
 @pytest.mark.parametrize(
@@ -147,31 +153,37 @@ def test_the_list_pages_through_newest_first(service, source, folder):
     assert failed["next_cursor"] is None
 
 
-def test_progress_and_cancelling(service, source, folder):
-    running = service.submit("slow", wait=0.05, output=str(folder / "mean"), cache=False)
-    eventually(lambda: service.job(running)["progress"]["done"])
-    assert service.job(running)["progress"]["total"] == 3000
-    assert_problem(service.file(running), 409, "job_unfinished")
-    assert_problem(service.delete(f"/v1/jobs/{running['id']}"), 409, "job_unfinished")
+def test_progress_and_cancelling(dataset, tmp_path):
+    with Cluster(tmp_path) as cluster:
+        service = cluster.api_with_worker("decoder")
+        running = start_long(cluster, service)
+        eventually(lambda: service.job(running)["progress"]["done"])
+        assert service.job(running)["progress"]["total"] == 256
+        assert_problem(service.file(running), 409, "job_unfinished")
+        assert_problem(service.delete(f"/v1/jobs/{running['id']}"), 409, "job_unfinished")
 
-    with ThreadPoolExecutor() as threads:
-        waiting = threads.submit(service.job, running, wait=300)
-        for _ in range(2):
-            assert service.post(f"/v1/jobs/{running['id']}/cancel").json()["status"] == "cancelled"
-        assert waiting.result(30)["status"] == "cancelled"
-    later = service.submit(source)
-    assert later["status"] == "succeeded"
-    assert service.job(running)["status"] == "cancelled"
-    assert not (folder / "mean").exists()
-    assert_problem(service.post(f"/v1/jobs/{later['id']}/cancel"), 409, "job_finished")
+        with ThreadPoolExecutor() as threads:
+            waiting = threads.submit(service.job, running, wait=300)
+            for _ in range(2):
+                assert (
+                    service.post(f"/v1/jobs/{running['id']}/cancel").json()["status"] == "cancelled"
+                )
+            assert waiting.result(80)["status"] == "cancelled"
+        later = service.submit("train")
+        assert later["status"] == "succeeded"
+        assert service.job(running)["status"] == "cancelled"
+        assert not (tmp_path / "mean").exists()
+        assert_problem(service.post(f"/v1/jobs/{later['id']}/cancel"), 409, "job_finished")
 
 
 def test_deleting_removes_the_job_but_not_the_users_file(service, source, folder):
     job = service.submit(source, output=str(folder / "mean"))
-    assert list(service.state.rglob(f"{job['id']}*"))
+    stored = service.state / "results" / f"{job['id']}.binaryproto"
+    assert stored.exists()
     assert service.delete(f"/v1/jobs/{job['id']}").status_code == 204
     assert_problem(service.get(f"/v1/jobs/{job['id']}"), 404, "job_not_found")
-    assert not list(service.state.rglob(f"{job['id']}*"))
+    assert not stored.exists()
+    eventually(lambda: not (service.state / "work" / job["id"]).exists())
     assert (folder / "mean").exists()
 
 

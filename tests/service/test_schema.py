@@ -2,13 +2,13 @@
 
 import os
 
-from tests.support.programs import run
+from tests.support.programs import eventually, run
 
 CHECKS = (
     "not_a_server_error,status_code_conformance,content_type_conformance,"
     "response_headers_conformance,response_schema_conformance"
 )
-# So that some requests name a real dataset, and make real jobs and schedules.
+# With this, some requests name a real dataset, and make real jobs and schedules.
 CONFIGURATION = """
 [dictionaries.sources]
 values = ["train_lmdb"]
@@ -34,4 +34,4 @@ def test_every_answer_is_in_the_schema(cluster, dataset, tmp_path):
     print(done.stdout[-6000:], done.stderr)
     assert done.returncode == 0
     assert "Traceback" not in cluster.log()
-    assert api.metric("imgmean_jobs_ended_total", status="succeeded")
+    eventually(lambda: api.metric("imgmean_jobs_ended_total", status="succeeded"))

@@ -54,7 +54,7 @@ def test_a_job_fails_once_it_has_waited_for_ten_minutes(service, folder, images)
 
 def test_a_first_run_settles_until_run_now(service, folder, images):
     (output := folder / "mean").write_bytes(good := mean_file(images[::2]))
-    source = write_lmdb(folder / "train", map(raw, images[:5]))  # closed between commits
+    source = write_lmdb(folder / "train", map(raw, images[:5]))  # No process has it open.
     schedule, job = first_run(service, source, output=str(output), **HOUR)
     waits(service, job, "must hold still for 3600 s")
     assert "must hold still" in service.schedule(schedule)["waiting"]
@@ -83,4 +83,5 @@ def test_a_later_run_waits_for_a_writer_that_has_paused(service, folder, images)
         eventually(lambda: "open for writing" in (service.schedule(schedule)["waiting"] or ""))
         writer(put_lmdb(images[10:], 10))
     eventually(lambda: output.read_bytes() == mean_file(images))
-    assert [run["result"]["count"] for run in service.runs(schedule, 3) if run["result"]] == [5, 20]
+    eventually(lambda: service.schedule(schedule)["status"] == "fresh")
+    assert [run["result"]["count"] for run in service.runs(schedule) if run["result"]] == [5, 20]

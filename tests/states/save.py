@@ -1,4 +1,4 @@
-"""Stores a state in today's format: ended, queued and waiting jobs, and schedules."""
+"""Stores a state in the current format: ended, queued and waiting jobs, and schedules."""
 
 import json
 import shutil
@@ -15,7 +15,7 @@ from tests.support.postgres import Postgres, postgres_bin
 from tests.support.programs import aged, eventually
 from tests.support.records import noise, raw
 
-# Where the stored states say that their datasets are.
+# The stored states say that their datasets are in this folder.
 ROOT = "/data"
 
 
@@ -25,7 +25,7 @@ def write_datasets(root):
 
 
 def fill(cluster):
-    """What the API then says."""
+    """Fills the state, and returns what the API then says about it."""
     api, worker = cluster.api(), cluster.worker()
     api.submit("train", output="mean", channel_order="rgb"), api.submit("bad")
     for source, paused in (("train", False), ("bad", True)):
@@ -63,7 +63,7 @@ def sqlite_dump(state):
 
 
 def postgres_dump(url):
-    """Of our tables alone. Their queued jobs must be queued afresh."""
+    """Dumps our tables but not DBOS's, so recovery has to queue the queued jobs again."""
     flags = "--inserts", "--no-owner", "--no-comments", "--table=imgmean_*"
     dump = subprocess.check_output([postgres_bin() / "pg_dump", *flags, url], text=True)
     return "".join(line for line in dump.splitlines(True) if line.strip() and line[0] not in "-\\")

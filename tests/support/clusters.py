@@ -1,15 +1,18 @@
-"""An API and workers, each a process of its own, on one root, state and database."""
+"""Runs an API and workers as separate processes, with one root, state folder and database."""
 
 import os
+import sqlite3
 from collections import Counter
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from pathlib import Path
 
-from tests.support.programs import Service, Worker
+import psycopg
+
+from tests.support.programs import Service, Worker, eventually
 
 
 class Cluster(ExitStack):
-    """With no `url`, it is on SQLite."""
+    """Without a `url`, the cluster uses SQLite."""
 
     def __init__(self, root, url=None):
         super().__init__()
@@ -22,20 +25,20 @@ class Cluster(ExitStack):
         return self.enter_context(Service(*words, env=self.environment))
 
     def worker(self, *arguments, faults="", **settings):
-        """`faults` are those of faults/sitecustomize.py."""
+        """`faults` names faults from faults/sitecustomize.py."""
         words = self.root, self.state, "--workers", "1", "--device", "cpu", *arguments
         return self.enter_context(Worker(*words, env=self._with(faults), **settings))
 
-    def api_with_worker(self, faults):
-        words = self.root, self.state, "--workers", "1"
+    def api_with_worker(self, faults, *arguments):
+        words = self.root, self.state, "--workers", "1", *arguments
         return self.enter_context(Service(*words, env=self._with(faults)))
 
     def held(self):
-        """The processes that a faulty decoder has held up."""
+        """Returns the ids of the reader processes that the faulty decoder has held up."""
         return [int(file.name.removeprefix("held-")) for file in self.root.glob("held-*")]
 
     def decoded(self):
-        """How many records each worker's faulty decoder has counted, by its pid."""
+        """Returns how many records the faulty decoder has counted, for each worker's pid."""
         return Counter(
             map(int, self._decoded.read_text().split() if self._decoded.exists() else ())
         )
@@ -43,8 +46,20 @@ class Cluster(ExitStack):
     def log(self):
         return self.state.with_suffix(".log").read_text()
 
-    def scratch(self):
-        """`os.walk` passes over a folder that is removed meanwhile, where `rglob` would raise."""
+    def execute(self, statement):
+        """Changes the database behind the service's back."""
+        file = self.state / "imgmean.sqlite"
+        database = psycopg.connect(self.url) if self.url else sqlite3.connect(file, timeout=60)
+        with closing(database):
+            database.execute(statement)
+            database.commit()
+
+    def wait_until_clean(self):
+        """Waits for work folders and staged files to go. A job has ended before they do."""
+        eventually(lambda: not self._leftovers())
+
+    def _leftovers(self):
+        # `os.walk` skips a folder that is removed meanwhile, where `rglob` would raise.
         names = (name for _, _, files in os.walk(self.root) for name in files)
         staged = [name for name in names if name.startswith(".imgmean-")]
         return [*(self.state / "work").iterdir(), *staged]

@@ -21,7 +21,7 @@ def postgres_bin():
 
 class Postgres:
     def __init__(self):
-        self._user = "nobody" if os.geteuid() == 0 else None  # it refuses to run as root
+        self._user = "nobody" if os.geteuid() == 0 else None  # PostgreSQL refuses to run as root.
         self._folder = Path(tempfile.mkdtemp(prefix="postgres-"))
         (self._folder / "password").write_text(PASSWORD)
         if self._user:
@@ -47,11 +47,11 @@ class Postgres:
         self._run("pg_ctl", "start", "--wait", "--log=log", "-o", options)
 
     def stop(self):
-        """As in a crash."""
+        """Stops the server abruptly, as a crash would."""
         self._run("pg_ctl", "stop", "--wait", "--mode=immediate")
 
     def new_database(self):
-        """Its URL."""
+        """Creates an empty database, and returns its URL."""
         name, server = f"d{secrets.token_hex(4)}", f"imgmean:{PASSWORD}@127.0.0.1:{self._port}"
         with psycopg.connect(f"postgresql://{server}/postgres", autocommit=True) as connection:
             connection.execute(f"CREATE DATABASE {name}")

@@ -1,4 +1,4 @@
-"""Our commands and our service, run as their users run them."""
+"""Runs our commands and our service as their users run them."""
 
 import os
 import re
@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import httpx
@@ -21,16 +22,17 @@ def run(*words, **settings):
     return subprocess.run(command, capture_output=True, text=True, **{"timeout": 120, **settings})
 
 
-def eventually(condition, seconds=30):
+def eventually(condition, seconds=120):
+    """Waits for the condition to hold. The limit is generous, since only a failure reaches it."""
     deadline = time.monotonic() + seconds
     while not (value := condition()):
-        assert time.monotonic() < deadline, "it did not happen in time"
+        assert time.monotonic() < deadline, "The condition did not come true in time."
         time.sleep(0.02)
     return value
 
 
 def aged(path, seconds=3600):
-    """The dataset, as if it had last been written so long ago."""
+    """Sets the dataset's last write to this many seconds ago, and returns its path."""
     then = time.time() - seconds
     for file in (path, *path.rglob("*")):
         os.utime(file, (then, then))
@@ -61,7 +63,7 @@ class Program:
                 stderr=log,
                 **settings,
             )
-        self.banner = self.process.stdout.read1().decode()  # it is written in one piece
+        self.banner = self.process.stdout.read1().decode()  # The banner is written in one piece.
         assert self.banner, self.log.read_text()
 
     def children(self):
@@ -71,7 +73,7 @@ class Program:
         self.process.send_signal(how)
         self.process.send_signal(signal.SIGCONT)
         self.process.stdout.close()
-        return self.process.wait(30)
+        return self.process.wait(120)
 
 
 class Worker(Program):
@@ -112,7 +114,7 @@ class Service(Program, httpx.Client):
         return self.get("/v1/workers").json()["items"]
 
     def add_schedule(self, source, **fields):
-        """The schedule, once its first run has ended."""
+        """Creates a schedule, and returns it once its first run has ended."""
         answer = self.post("/v1/schedules", json={"source": str(source), **fields})
         assert answer.status_code == 201, answer.text
         self.runs(answer.json(), at_least=1)
@@ -121,8 +123,16 @@ class Service(Program, httpx.Client):
     def schedule(self, schedule):
         return self.get(f"/v1/schedules/{schedule['id']}").json()
 
+    @contextmanager
+    def pausing(self, schedule):
+        """Pauses the schedule during the block, so that it cannot see half of a write."""
+        url = f"/v1/schedules/{schedule['id']}"
+        self.patch(url, json={"paused": True}).raise_for_status()
+        yield
+        self.patch(url, json={"paused": False}).raise_for_status()
+
     def runs(self, schedule, at_least=0):
-        """Those that have ended, oldest first. It waits for so many."""
+        """Returns the runs that have ended, oldest first, once there are `at_least` of them."""
 
         def ended():
             jobs = self.get(f"/v1/schedules/{schedule['id']}/jobs?limit=1000").json()["items"]

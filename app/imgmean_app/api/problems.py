@@ -1,4 +1,4 @@
-"""Turns errors into RFC 9457 problem details, each with a stable `code`."""
+"""Converts errors to RFC 9457 problem details, each with a stable `code`."""
 
 from dataclasses import asdict, dataclass
 from http import HTTPStatus

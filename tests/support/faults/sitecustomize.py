@@ -1,4 +1,4 @@
-"""Faults for the processes of a worker that has this folder on its PYTHONPATH."""
+"""Injects the faults that $FAULTS names, if this folder is on a worker's PYTHONPATH."""
 
 import os
 import signal
@@ -7,7 +7,7 @@ import time
 
 faults = os.environ.get("FAULTS", "").split()
 
-if "elsewhere" in faults:  # so only its silence tells of its death
+if "elsewhere" in faults:  # Only missed heartbeats can then reveal the worker's death.
     socket.gethostname = lambda: "elsewhere"
 
 if "decoder" in faults:
@@ -16,7 +16,7 @@ if "decoder" in faults:
     decode = cv2.imdecode
 
     def faulty_decode(data, flags):
-        """A PNG may end in a word that says what to do."""
+        """A word after the end of a PNG picks the fault."""
         ending = data[-8:].tobytes()
         if ending.endswith(b"crash"):
             signal.raise_signal(signal.SIGSEGV)
@@ -28,6 +28,8 @@ if "decoder" in faults:
             time.sleep(0.02)
         if ending.endswith(b"slow"):
             time.sleep(0.02)
+        if ending.endswith(b"crawl"):
+            time.sleep(0.1)
         return decode(data, flags)
 
     cv2.imdecode = faulty_decode
@@ -36,7 +38,7 @@ if "freeze" in faults:
     replace = os.replace
 
     def freeze_first(staged, path):
-        """After the job was seen to be wanted, and just before its file appears."""
+        """Freezes the worker after it has locked the job, just before the output appears."""
         if os.path.basename(path) == "mean" and "freeze" in faults:
             faults.remove("freeze")
             signal.raise_signal(signal.SIGSTOP)

@@ -39,7 +39,7 @@ class Database:
             with self.transaction() as connection:
                 migrate(connection, name)
                 if url:
-                    _check_state(connection, state)
+                    _check_state_folder(connection, state)
         except sa.exc.DBAPIError as error:
             raise StateError(
                 f"{name}: this database cannot be opened: {cause_of(error)}."
@@ -132,7 +132,7 @@ def _postgres(url: sa.URL) -> sa.Engine:
     return engine
 
 
-def _check_state(connection: sa.Connection, state: StateFolder) -> None:
+def _check_state_folder(connection: sa.Connection, state: StateFolder) -> None:
     """Refuses any state folder but the database's own, since results there would not be found."""
     connection.execute(
         formats.update().where(formats.c.state_id.is_(None)).values(state_id=state.secret("id"))

@@ -1,4 +1,4 @@
-"""What any earlier version stored opens whole."""
+"""A state that any earlier release stored opens with nothing lost."""
 
 import json
 import shutil
@@ -13,6 +13,7 @@ import sqlalchemy as sa
 from imgmean_workers.db.database import Database, postgres_url
 from imgmean_workers.db.migrations import FORMAT_VERSION
 from imgmean_workers.db.state_folder import StateFolder
+from imgmean_workers.db.tables import jobs
 from imgmean_workers.errors import OutputTakenError, StateError
 from imgmean_workers.jobs.output_owners import check_not_taken
 from tests import states
@@ -27,7 +28,7 @@ def restore(name, root, url=None):
     shutil.copytree(STORED[name], state := root / "state")
     state.chmod(0o700)
     dump = (state / "database.sql").read_text()
-    for start in ("X'", "\\x"):  # of each job's base folder
+    for start in ("X'", "\\x"):  # A job's base folder is stored as hexadecimal bytes.
         dump = dump.replace(f"{start}{ROOT.encode().hex()}'", f"{start}{bytes(root).hex()}'")
     if url:
         with psycopg.connect(url) as database:
@@ -39,7 +40,7 @@ def restore(name, root, url=None):
 
 
 def within(now, then):
-    """`now`, without the fields that have been added since."""
+    """Returns `now` without the fields that have been added since."""
     if isinstance(then, dict):
         return {name: within(now[name], value) for name, value in then.items()}
     return now
@@ -57,7 +58,7 @@ def test_a_stored_state_opens_whole_and_its_queued_jobs_run(name, images, tmp_pa
     with Cluster(tmp_path, url) as cluster:
         api = cluster.api_with_worker("")
         for schedule in said["schedules"]:
-            if schedule["current_job"]:  # a first run that is still settling
+            if schedule["current_job"]:  # This is a first run that is still settling.
                 api.post(f"/v1/schedules/{schedule['id']}/run")
         for job in said["jobs"]:
             if job["finished_at"]:
@@ -87,6 +88,38 @@ def test_a_schedule_from_before_format_3_owns_its_output(name, tmp_path, request
         pytest.raises(OutputTakenError),
     ):
         check_not_taken(connection, "./b", bytes(tmp_path))
+
+
+@pytest.mark.parametrize("name", ["2-sqlite", "2-postgres"])
+@pytest.mark.parametrize(
+    ("fingerprint", "next_shard", "phase"),
+    [
+        ("NULL", "NULL", "planning"),
+        ("'planned'", "3", "scanning"),
+        ("'planned'", "NULL", "merging"),
+    ],
+    ids=["before its plan", "mid-scan", "after a failed scan"],
+)
+def test_a_running_job_of_format_2_gets_its_phase_and_finishes(
+    name, fingerprint, next_shard, phase, images, tmp_path, request
+):
+    url = request.getfixturevalue("postgres").new_database() if "postgres" in name else None
+    write_datasets(tmp_path)
+    state = StateFolder(restore(name, tmp_path, url))
+    with Cluster(tmp_path, url) as cluster:
+        cluster.execute(
+            "INSERT INTO imgmean_turns SELECT 'turn', id, 'dead' FROM imgmean_jobs "
+            "WHERE status = 'queued'"
+        )
+        cluster.execute(
+            "UPDATE imgmean_jobs SET status = 'running', started_at = created_at, starts = 1, "
+            f"fingerprint = {fingerprint}, next_shard = {next_shard} WHERE status = 'queued'"
+        )
+        with closing(Database(state, url and postgres_url(url))) as database:
+            [job] = database.rows(jobs.select().where(jobs.c.phase.is_not(None)))
+        assert (job.status, job.phase, job.attempts_since_progress) == ("running", phase, 1)
+        assert cluster.api_with_worker("").job({"id": job.id}, wait=60)["status"] == "succeeded"
+    assert (tmp_path / "queued").read_bytes() == mean_file(images)
 
 
 def layout(state):

@@ -1,4 +1,4 @@
-"""A schedule's output is its own: others may not write it, and it mends what they did."""
+"""A schedule owns its output: no job may write it, and a change from outside is undone."""
 
 import json
 from unittest import mock
@@ -28,7 +28,7 @@ def source(folder, images):
 
 
 def replace(path, data):
-    """In one step, so that the schedule never sees an empty file."""
+    """Replaces the file in one step, so that the schedule never sees an empty file."""
     (new := path.with_name("new")).write_bytes(data)
     new.replace(path)
 
@@ -65,7 +65,7 @@ def test_an_output_is_still_owned_after_its_link_has_been_moved(service, source,
 
 def test_work_under_way_does_not_publish_over_a_new_schedule(service, source, folder, images):
     other, output = write_lmdb(folder / "other", map(raw, images // 2)), str(folder / "mean")
-    with holding_open(OPEN_FILE, other / "data.mdb"):  # it holds up both jobs
+    with holding_open(OPEN_FILE, other / "data.mdb"):  # This writer holds up both jobs.
         job = service.submit(other, wait=0, output=output)
         request = {"source": str(other), "output": output, **WATCHING}
         pause(service, old := service.post("/v1/schedules", json=request).json())
@@ -77,7 +77,7 @@ def test_work_under_way_does_not_publish_over_a_new_schedule(service, source, fo
 
 
 @pytest.mark.parametrize("timing", [WATCHING, LEAP_DAYS], ids=["on_change", "cron"])
-def test_another_mean_in_its_place_is_mended(service, source, folder, images, timing):
+def test_another_mean_in_its_place_is_restored(service, source, folder, images, timing):
     other = service.submit(write_lmdb(folder / "other", map(raw, images // 2)))
     names = "mean.binaryproto", "mean.npy", "mean.png", "report.json"
     made = {
@@ -111,13 +111,13 @@ def test_a_users_picture_in_its_place_is_left_alone(service, source, folder, tim
     assert output.read_bytes() == mean
 
 
-def test_with_overwrite_a_truncated_output_is_mended(service, source, folder, images):
+def test_with_overwrite_a_truncated_output_is_restored(service, source, folder, images):
     service.add_schedule(source, output=str(folder / "mean"), overwrite=True, **LEAP_DAYS)
     replace(folder / "mean", mean_file(images)[:-9])
     eventually(lambda: (folder / "mean").read_bytes() == mean_file(images))
 
 
-def test_a_change_while_the_service_was_down_is_mended(cluster, dataset, images, tmp_path):
+def test_a_change_while_the_service_was_down_is_restored(cluster, dataset, images, tmp_path):
     api = cluster.api_with_worker("")
     api.add_schedule(aged(dataset), output="mean", **LEAP_DAYS)
     api.stop()
@@ -137,7 +137,7 @@ def test_an_unchanged_output_is_read_only_once():
 
 
 def write_as_released(path, mean):
-    """Without a mark."""
+    """Writes the file as the last release did, without a mark."""
     if path.suffix == ".npy":
         np.save(new := path.with_name("new.npy"), mean.astype(np.float32))
         new.replace(path)
@@ -152,7 +152,7 @@ def test_a_schedule_replaces_the_unmarked_file_that_it_wrote_itself(service, fol
     write_as_released(output, images[0])
     unmarked = output.read_bytes()
     write_lmdb(source, map(raw, images[1:2]))
-    # The look that sees the dataset's change also sees the file, and does not mend it.
+    # The poll that sees the dataset's change also sees the file, and leaves it alone.
     eventually(lambda: service.schedule(schedule)["waiting"])
     assert (service.schedule(schedule)["error"], output.read_bytes()) == (None, unmarked)
     assert run_now(service, schedule).json()["status"] == "succeeded"

@@ -1,4 +1,4 @@
-"""Starting, stopping, and being killed."""
+"""The service starts, stops, and survives being killed."""
 
 import os
 import shutil
@@ -8,48 +8,41 @@ import subprocess
 from contextlib import closing
 
 import numpy as np
-import psutil
 import pytest
 
 import imgmean
+from tests.service.long_jobs import assert_finishes, start_long
+from tests.support.clusters import Cluster
 from tests.support.datasets import write_pictures
 from tests.support.programs import Service, all_gone, eventually, run
 from tests.support.reference import mean_file
 
 
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGTERM], ids=str)
-def test_a_restart_keeps_old_jobs_and_finishes_the_others(
-    how, slow_dataset, dataset, images, tmp_path
-):
-    shutil.copytree(slow_dataset, tmp_path / "slow")
-    with Service(tmp_path, tmp_path / "state", "--workers", "1") as service:
-        finished = service.submit("train")
-        running = service.submit("slow", wait=0, output="mean", cache=False)
-        eventually(lambda: service.job(running)["progress"]["done"])
-        children, token = (
-            psutil.Process(service.process.pid).children(),
-            service.headers["authorization"],
-        )
+def test_a_restart_keeps_old_jobs_and_finishes_the_others(how, dataset, images, tmp_path):
+    with Cluster(tmp_path) as cluster:
+        service = cluster.api_with_worker("decoder")
+        finished, running = service.submit("train"), start_long(cluster, service)
+        children, token = service.children(), service.headers["authorization"]
         assert service.stop(how) == (0 if how == signal.SIGTERM else -how)
-    eventually(lambda: all_gone(children))
-    assert not (tmp_path / "mean").exists()
-    assert "Traceback" not in service.log.read_text()
+        eventually(lambda: all_gone(children))
+        assert not (tmp_path / "mean").exists()
+        assert "Traceback" not in cluster.log()
 
-    (other_root := tmp_path / "other").mkdir()  # relative paths keep their meaning
-    with Service(tmp_path, tmp_path / "state", "--root", other_root, tmp_path) as service:
+        (other_root := tmp_path / "other").mkdir()  # Relative paths must keep their meaning.
+        service = cluster.api_with_worker("", "--root", other_root, tmp_path)
         assert service.headers["authorization"] == token
         assert service.job(finished) == finished
         assert service.file(finished).content == mean_file(images)
-        assert service.job(running, wait=80)["result"]["channel_mean"] == [7]
-        assert (imgmean.read_mean(tmp_path / "mean") == 7).all()
+        assert_finishes(service, running)
 
 
 def test_a_job_that_keeps_killing_the_service_is_given_up(dataset, tmp_path):
     with Service(tmp_path, tmp_path / "state", "--no-worker") as service:
         job = service.submit("train", wait=0)
     with closing(sqlite3.connect(tmp_path / "state" / "imgmean.sqlite")) as database, database:
-        # As ten crashes would leave it, and as if DBOS had never been told of it.
-        database.execute("UPDATE imgmean_jobs SET status = 'running', starts = 10, id = 'crashy'")
+        # Ten crashes would leave this count. The new id leaves the job without a queue entry.
+        database.execute("UPDATE imgmean_jobs SET attempts_since_progress = 10, id = 'crashy'")
     with Service(tmp_path, tmp_path / "state") as service:
         assert service.job({**job, "id": "crashy"}, wait=60)["error"]["code"] == "service_crashed"
 
@@ -66,14 +59,14 @@ def test_the_lines_that_it_prints_work_as_pasted(tmp_path):
         imgmean.read_mean(tmp_path / f"{name}.binaryproto") for name in ("sample_mean", "mean")
     )
     np.testing.assert_array_equal(fetched, written)
-    assert fetched[:, 0, 0].tolist() == [200, 130, 60]  # no disc reaches the sky's corner
+    assert fetched[:, 0, 0].tolist() == [200, 130, 60]  # No disc reaches the corner.
     with Service(*arguments) as service:
         assert len(service.get("/v1/jobs").json()["items"]) == 2
 
 
 def test_a_taken_port_or_state_is_a_clear_error(service, tmp_path):
     for port, state, cause in [
-        (service.base_url.port, tmp_path, "Cannot listen"),
+        (service.base_url.port, tmp_path, "cannot listen"),
         (0, service.state, "another imgmean service"),
     ]:
         done = run("imgmean", "serve", "--port", port, "--state", state)

@@ -6,7 +6,7 @@ from imgmean_workers.schedules.cron import next_tick
 
 
 def ticks(expression, after, count):
-    """In New York, whose clocks went forward on 8 March 2026 and back on 1 November."""
+    """The zone is New York, whose clocks went forward on 8 March 2026 and back on 1 November."""
     time = datetime.fromisoformat(after).timestamp()
     return [time := next_tick(expression, "America/New_York", time) for _ in range(count)]
 
@@ -41,5 +41,5 @@ def test_a_leap_day_is_possible():
     ["", "* * *", "61 * * * *", "0 0 30 2 *", "0 0 31 4,6 *", "*/0 * * * *", "² * * * *"],
 )
 def test_an_impossible_expression(expression):
-    with pytest.raises(ValueError, match=r"It should be like|no such date"):
+    with pytest.raises(ValueError, match=r"should be like|no such date"):
         next_tick(expression, "UTC", 1e9)

@@ -1,10 +1,11 @@
 import time
 from datetime import UTC, datetime
-from itertools import pairwise
 
 import numpy as np
 import pytest
 
+from tests.service.long_jobs import write_long
+from tests.support.clusters import Cluster
 from tests.support.databases import write_lmdb
 from tests.support.programs import Service, aged, assert_problem, eventually
 from tests.support.records import noise, png, raw
@@ -30,7 +31,8 @@ def test_a_change_is_published_with_how_far_it_moved(service, folder):
     schedule = service.add_schedule(source, output=str(output), **WATCHING)
     assert (schedule["status"], output.read_bytes()) == ("fresh", mean_file(before))
 
-    write_lmdb(source, {b"%08d" % index: png(images[index]) for index in range(300, 330)})
+    with service.pausing(schedule):
+        write_lmdb(source, {b"%08d" % index: png(images[index]) for index in range(300, 330)})
     first, second = service.runs(schedule, at_least=2)
     assert output.read_bytes() == latest(service, schedule).content == mean_file(images)
     assert (first["trigger"], first["change"], first["published"]) == ("created", None, True)
@@ -49,7 +51,8 @@ def test_a_change_is_published_with_how_far_it_moved(service, folder):
 def test_the_same_bytes_are_not_written_again(service, source, folder, images):
     schedule = service.add_schedule(source, output=str(folder / "mean"), **WATCHING)
     written = (folder / "mean").stat()
-    write_lmdb(source, map(raw, images[::-1]))
+    with service.pausing(schedule):
+        write_lmdb(source, map(raw, images[::-1]))
     again = service.runs(schedule, at_least=2)[1]
     assert (again["published"], again["change"]["max_pixel"]) == (False, 0)
     assert (folder / "mean").stat().st_ctime_ns == written.st_ctime_ns
@@ -73,7 +76,8 @@ def test_a_deleted_output_is_written_again(service, source, folder, images):
 
 def test_a_new_shape_is_a_change_without_a_difference(service, source, folder):
     schedule = service.add_schedule(source, output=str(folder / "mean.npy"), **WATCHING)
-    write_lmdb(source, map(raw, noise(20, 1, 2, 2)))
+    with service.pausing(schedule):
+        write_lmdb(source, map(raw, noise(20, 1, 2, 2)))
     run = service.runs(schedule, at_least=2)[1]
     assert (run["published"], np.load(folder / "mean.npy").shape) == (True, (1, 2, 2))
     assert run["change"] == dict.fromkeys(run["change"]) | {"count": 0}
@@ -81,12 +85,14 @@ def test_a_new_shape_is_a_change_without_a_difference(service, source, folder):
 
 def test_a_failing_schedule_keeps_its_mean_says_why_and_recovers(service, source, folder, images):
     schedule = service.add_schedule(source, output=str(folder / "mean"), **WATCHING)
-    write_lmdb(source, {b"extra": b"no Datum"})
+    with service.pausing(schedule):
+        write_lmdb(source, {b"extra": b"no Datum"})
     assert service.runs(schedule, at_least=2)[1]["status"] == "failed"
-    failing = service.schedule(schedule)
-    assert (failing["status"], failing["error"]["code"]) == ("failing", "bad_record")
+    failing = eventually(lambda: (now := service.schedule(schedule))["status"] == "failing" and now)
+    assert failing["error"]["code"] == "bad_record"
     assert service.metric("imgmean_schedule_failing", schedule=schedule["id"], code="bad_record")
-    assert 0 < service.metric("imgmean_schedule_result_age_seconds", schedule=schedule["id"]) < 60
+    age = service.metric("imgmean_schedule_result_age_seconds", schedule=schedule["id"])
+    assert 0 < age < time.time() - datetime.fromisoformat(schedule["created_at"]).timestamp()
     assert (folder / "mean").read_bytes() == latest(service, schedule).content == mean_file(images)
     assert service.runs(schedule, at_least=3)[2]["trigger"] == "retry"
 
@@ -102,32 +108,34 @@ def test_one_that_has_never_succeeded_has_no_files(service, folder):
     assert "is empty" in answer.json()["detail"]
 
 
-def test_a_dataset_that_is_away_is_waited_for(service, source, folder):
+def test_a_dataset_that_is_missing_is_waited_for(service, source, folder):
     schedule = service.add_schedule(source, **WATCHING)
     source.rename(folder / "away")
-    eventually(lambda: service.schedule(schedule)["waiting"] == "The dataset is away.")
+    eventually(lambda: service.schedule(schedule)["waiting"] == "The dataset is missing.")
     assert eventually(lambda: service.schedule(schedule)["error"])["code"] == "source_not_found"
     (folder / "away").rename(source)
     eventually(lambda: service.schedule(schedule)["status"] == "fresh")
     assert len(service.runs(schedule)) == 1
 
 
-def test_runs_never_overlap(service):
-    schedule = service.post(
-        "/v1/schedules",
-        json={"source": "slow", "cron": "* * * * * *", "settle_seconds": 0, "cache": False},
-    ).json()
-    url = f"/v1/schedules/{schedule['id']}"
-    assert service.post(f"{url}/run").json()["id"] == schedule["current_job"]
-    time.sleep(1.5)  # so that a tick comes during the run
-    assert len(service.get(f"{url}/jobs").json()["items"]) == 1
-    service.post(f"/v1/jobs/{schedule['current_job']}/cancel")
-    current = eventually(lambda: service.schedule(schedule)["current_job"])
-    assert service.delete(url).status_code == 204
-    first, second = (service.job({"id": each}) for each in (schedule["current_job"], current))
-    assert first["finished_at"] <= second["created_at"]
-    assert (second["trigger"], second["status"]) == ("cron", "cancelled")
-    assert_problem(service.get(url), 404, "schedule_not_found")
+def test_runs_never_overlap(dataset, tmp_path):
+    aged(dataset), write_long(tmp_path, hold=[9])
+    every_second = {"cron": "* * * * * *", "settle_seconds": 0}
+    with Cluster(tmp_path) as cluster:
+        api = cluster.api_with_worker("decoder")
+        schedule = api.post("/v1/schedules", json={"source": "long", **every_second}).json()
+        url = f"/v1/schedules/{schedule['id']}"
+        assert api.post(f"{url}/run").json()["id"] == schedule["current_job"]
+        # The runs of another schedule prove that the scheduler has seen ticks meanwhile.
+        api.runs(api.add_schedule("train", **every_second), at_least=3)
+        assert len(api.get(f"{url}/jobs").json()["items"]) == 1
+        api.post(f"/v1/jobs/{schedule['current_job']}/cancel")
+        current = eventually(lambda: api.schedule(schedule)["current_job"])
+        assert api.delete(url).status_code == 204
+        first, second = (api.job({"id": each}) for each in (schedule["current_job"], current))
+        assert first["finished_at"] <= second["created_at"]
+        assert (second["trigger"], second["status"]) == ("cron", "cancelled")
+        assert_problem(api.get(url), 404, "schedule_not_found")
 
 
 def test_a_paused_schedule_runs_only_by_hand(service, source, images):
@@ -135,9 +143,9 @@ def test_a_paused_schedule_runs_only_by_hand(service, source, images):
     url = f"/v1/schedules/{schedule['id']}"
     assert service.patch(url, json={"paused": True}).json()["status"] == "paused"
     assert service.post(f"{url}/run?wait=60").json()["trigger"] == "manual"
-    witness = service.add_schedule(source, **WATCHING)
+    unpaused = service.add_schedule(source, **WATCHING)
     write_lmdb(source, {b"extra": raw(images[0])})
-    service.runs(witness, at_least=2)
+    service.runs(unpaused, at_least=2)
     assert len(service.runs(schedule)) == 2
     service.patch(url, json={"paused": False})
     assert service.runs(schedule, at_least=3)[2]["result"]["count"] == 21
@@ -170,37 +178,28 @@ def test_a_bad_schedule_is_refused(service, fields, detail):
 
 
 def test_missed_ticks_give_one_run_after_a_restart(cluster, dataset):
-    aged(dataset)
-    cluster.worker()
-    start = datetime.now(UTC).second + 4
-    three_ticks = ",".join(str(second % 60) for second in range(start, start + 3))
-    api = cluster.api()
-    schedule = api.post(
-        "/v1/schedules", json={"source": "train", "cron": f"{three_ticks} * * * * *"}
-    ).json()
+    api = cluster.api_with_worker("")
+    schedule = api.add_schedule(aged(dataset), cron="0 0 29 2 *")
     api.stop()
-    first_tick = datetime.fromisoformat(schedule["next_run_at"]).timestamp()
-    if first_tick - time.time() > 10:
-        pytest.skip("this machine took too long to start the service")
-    time.sleep(max(first_tick + 2.1 - time.time(), 0))
-    api = cluster.api()
-    api.runs(schedule, at_least=2)
-    time.sleep(1.5)
-    runs = api.runs(schedule)
-    assert [run["trigger"] for run in runs] == ["created", "cron"]
-    assert all(one["finished_at"] <= two["started_at"] for one, two in pairwise(runs))
+    cluster.execute("UPDATE imgmean_schedules SET next_run_at = 1")  # Every tick since 1970 is due.
+    api = cluster.api_with_worker("")
+    assert [run["trigger"] for run in api.runs(schedule, at_least=2)] == ["created", "cron"]
+    after = api.schedule(schedule)
+    assert (after["current_job"], after["next_run_at"]) == (None, schedule["next_run_at"])
 
 
 def test_a_run_that_finds_the_dataset_changed_again_publishes_nothing(cluster, dataset, images):
     api, worker = cluster.api(), cluster.worker()
     schedule = api.add_schedule("train", output="mean", **WATCHING)
     worker.stop()
-    write_lmdb(dataset, {b"a": raw(images[1])})
+    with api.pausing(schedule):
+        write_lmdb(dataset, {b"a": raw(images[1])})
     api.post(f"/v1/jobs/{eventually(lambda: api.schedule(schedule)['current_job'])}/cancel")
     eventually(lambda: api.schedule(schedule)["status"] == "stale")
-    write_lmdb(dataset, {b"a": raw(images[0])})
+    with api.pausing(schedule):
+        write_lmdb(dataset, {b"a": raw(images[0])})
     eventually(lambda: api.schedule(schedule)["current_job"])
-    write_lmdb(dataset, {b"b": raw(images[1])})  # as a writer that has only begun would
+    write_lmdb(dataset, {b"b": raw(images[1])})  # A writer has only just begun.
     cluster.worker()
     *_, overtaken, good = api.runs(schedule, at_least=4)
     assert (overtaken["error"]["code"], good["result"]["count"]) == ("dataset_changing", 22)
@@ -213,16 +212,17 @@ def test_retention_removes_old_jobs_but_never_a_latest_result(dataset, images, t
     aged(dataset)
     with Service(tmp_path, tmp_path / "state") as service:
         single, schedule = service.submit("train"), service.add_schedule("train", cron="@yearly")
+        service.patch(f"/v1/schedules/{schedule['id']}", json={"paused": True})  # It never retries.
         good = service.post(f"/v1/schedules/{schedule['id']}/run?wait=60").json()
         write_lmdb(dataset, [b"no Datum"])
         *_, failed = (
             service.post(f"/v1/schedules/{schedule['id']}/run?wait=60").json() for _ in range(2)
         )
-        service.patch(f"/v1/schedules/{schedule['id']}", json={"paused": True})
         assert_problem(service.delete(f"/v1/jobs/{good['id']}"), 409, "latest_result")
     with Service(tmp_path, tmp_path / "state", "--keep-runs", "1") as service:
         eventually(lambda: ids(service) == [failed["id"], good["id"], single["id"]])
     with Service(tmp_path, tmp_path / "state", "--keep-days", "1e-6") as service:
         eventually(lambda: ids(service) == [good["id"]])
         assert latest(service, schedule).content == mean_file(images)
-    assert [file.stem for file in (tmp_path / "state" / "results").iterdir()] == [good["id"]]
+        results = service.state / "results"
+        eventually(lambda: [file.stem for file in results.iterdir()] == [good["id"]])

@@ -1,4 +1,4 @@
-"""An API and workers in processes of their own: sharing jobs, and surviving faults."""
+"""Workers in processes of their own divide jobs among themselves, and survive faults."""
 
 import json
 import os
@@ -8,6 +8,14 @@ import subprocess
 import psutil
 import pytest
 
+from tests.service.long_jobs import (
+    LONG,
+    assert_finishes,
+    long_record,
+    release,
+    start_long,
+    write_long,
+)
 from tests.support.clusters import Cluster
 from tests.support.databases import write_lmdb
 from tests.support.datasets import layer, write_net
@@ -15,39 +23,6 @@ from tests.support.postgres import PASSWORD
 from tests.support.programs import all_gone, assert_problem, eventually, run
 from tests.support.records import encoded, image_file, noise, png, raw
 from tests.support.reference import mean_file
-
-LONG = noise(256, 3, 8, 8)
-
-
-def long_record(image, word):
-    """Padded, so that a few hundred pass for a large job. `word` is for the faulty decoder."""
-    return encoded(image_file(".png", image) + bytes(400_000) + word)
-
-
-def write_long(folder, **words):
-    """Records are counted, but for those that are listed under another word."""
-    (folder / "hold").touch()
-    word_of = {index: word.encode() for word, indices in words.items() for index in indices}
-    records = (long_record(image, word_of.get(n, b"count")) for n, image in enumerate(LONG))
-    return write_lmdb(folder / "long", records)
-
-
-def start_long(cluster, api):
-    """It returns once the job is held up, with half its shards done."""
-    write_long(cluster.root, hold=[128])
-    job = api.submit("long", wait=0, output="mean", cache=False)
-    eventually(cluster.held)
-    return job
-
-
-def release(cluster):
-    (cluster.root / "hold").unlink()
-
-
-def assert_finishes(api, job, images=LONG):
-    job = api.job(job, wait=60)
-    assert job["status"] == "succeeded", job
-    assert api.file(job).content == (api.root / "mean").read_bytes() == mean_file(images)
 
 
 def test_a_large_job_spreads_over_all_workers_and_holds_up_no_small_one(cluster, dataset):
@@ -62,12 +37,12 @@ def test_a_large_job_spreads_over_all_workers_and_holds_up_no_small_one(cluster,
     assert at_work == {first.id: [job["id"]], late.id: [job["id"]]}
     release(cluster)
     assert_finishes(api, job)
-    assert cluster.decoded().total() == len(LONG) - 2 + 1  # the plan looks at one
-    eventually(lambda: not cluster.scratch())
+    assert cluster.decoded().total() == len(LONG) - 2 + 1  # Planning decodes one record.
+    cluster.wait_until_clean()
 
 
 def test_a_long_job_makes_way_for_a_shorter_long_one(tmp_path):
-    write_lmdb(tmp_path / "longest", [long_record(LONG[0], b"slow")] * 900)
+    write_lmdb(tmp_path / "longest", [long_record(LONG[0], b"crawl")] * 900)
     write_long(tmp_path, hold=[9])
     with Cluster(tmp_path) as cluster:
         api = cluster.api_with_worker("decoder")
@@ -75,7 +50,7 @@ def test_a_long_job_makes_way_for_a_shorter_long_one(tmp_path):
         eventually(lambda: api.job(longest)["progress"]["done"])
         shorter = api.submit("long", wait=0, output="mean")
         eventually(cluster.held)
-        assert api.job(longest)["waiting"].startswith("It waits for a worker")
+        assert api.job(longest)["waiting"].startswith("The job waits for a worker")
         assert [api.metric("imgmean_jobs", status=each) for each in ("queued", "running")] == [1, 1]
         release(cluster)
         assert_finishes(api, shorter)
@@ -97,11 +72,12 @@ def test_a_job_that_no_worker_can_take_says_why(cluster, dataset):
     cluster.worker()
     assert api.job(plain, wait=60)["status"] == "succeeded"
     assert api.job(cancelled)["status"] == "cancelled"
-    assert api.job(on_gpu, wait=1)["waiting"].startswith("No live worker has a GPU")
+    assert api.job(on_gpu)["waiting"].startswith("No live worker has a GPU")
     assert api.metric("imgmean_workers", device="cpu") == 1
     assert api.metric("imgmean_jobs_ended_total", status="succeeded") == 1
     assert api.metric("imgmean_job_duration_seconds_count") == 1
     assert api.metric("imgmean_records_total", how="read") == 20
+    eventually(lambda: "succeeded" in cluster.log())
     events = [json.loads(line) for line in cluster.log().splitlines()]
     assert [event["job"] for event in events if "succeeded" in event["message"]] == [plain["id"]]
 
@@ -129,20 +105,19 @@ def test_a_stopped_workers_finished_shards_are_kept(cluster, how):
     assert_finishes(api, job)
     assert cluster.decoded()[second.process.pid] <= 128 + 16
     assert [worker["id"] for worker in api.workers()] == [second.id]
-    eventually(lambda: not cluster.scratch())
+    cluster.wait_until_clean()
 
 
-def test_a_worker_whose_shards_are_quick_hands_its_job_back_too(tmp_path):
-    write_lmdb(tmp_path / "long", [long_record(LONG[0], b"slow")] * 450)
+def test_a_stopped_worker_hands_its_job_back_by_itself(tmp_path):
     with Cluster(tmp_path) as cluster:
         api, worker = cluster.api(), cluster.worker("--workers", "3", faults="decoder")
-        job = api.submit("long", wait=0, cache=False)
-        eventually(lambda: api.job(job)["progress"]["done"] and api.job(job)["waiting"] is None)
+        job = start_long(cluster, api)
         assert worker.stop() == 0
-        assert (api.job(job)["status"], api.job(job)["progress"]["done"] < 450) == ("queued", True)
+        assert api.job(job)["status"] == "queued"
+        assert "worker has gone" not in cluster.log()
 
 
-def test_a_worker_that_finds_another_state_of_the_dataset_adds_nothing(tmp_path):
+def test_a_worker_that_finds_another_version_of_the_dataset_adds_nothing(tmp_path):
     write_long(tmp_path, hold=[20])
     as_it_is = layer("Data", 'source: "long" backend: LMDB')
     write_net(tmp_path, as_it_is)
@@ -169,10 +144,10 @@ def test_a_frozen_worker_that_wakes_cannot_overwrite_a_newer_result(
     assert_finishes(api, job, images // 2)
 
     other.stop(), frozen.process.send_signal(signal.SIGCONT)
-    assert api.submit("train")["status"] == "succeeded"  # it is back at work
+    assert api.submit("train")["status"] == "succeeded"  # The frozen worker works again.
     assert frozen.stop() == 0
     assert_finishes(api, job, images // 2)
-    assert not cluster.scratch()
+    cluster.wait_until_clean()
 
 
 def test_a_database_restart_loses_nothing(postgres, postgres_cluster):
@@ -209,17 +184,17 @@ def test_a_record_that_crashes_the_decoder_fails_its_own_job_alone(tmp_path, ima
         assert_finishes(api, job)
 
 
-def test_a_fault_in_a_shared_out_job_fails_it_at_its_first_bad_record(tmp_path):
+def test_a_fault_in_a_long_job_fails_it_at_its_first_bad_record(tmp_path):
     path = write_long(tmp_path, crash=[240])
     with Cluster(tmp_path) as cluster:
         api, _ = cluster.api_with_worker("decoder"), cluster.worker(faults="decoder")
         assert api.submit("long")["error"]["code"] == "worker_crashed"
         write_lmdb(path, {b"%08d" % index: encoded(b"bad") for index in range(100, 256, 9)})
         assert 'record "00000100" is not' in api.submit("long")["error"]["message"]
-        eventually(lambda: not cluster.scratch())
+        cluster.wait_until_clean()
 
 
-def test_a_change_under_a_shared_out_job_starts_it_again(tmp_path):
+def test_a_change_under_a_long_job_starts_it_again(tmp_path):
     with Cluster(tmp_path) as cluster:
         job = start_long(cluster, api := cluster.api_with_worker("decoder"))
         write_lmdb(tmp_path / "long", [png(LONG[1])])
@@ -232,7 +207,8 @@ def test_a_cancel_ends_the_busy_processes_and_leaves_nothing(tmp_path):
         job = start_long(cluster, api := cluster.api_with_worker("decoder"))
         busy = list(map(psutil.Process, cluster.held()))
         api.post(f"/v1/jobs/{job['id']}/cancel")
-        eventually(lambda: all_gone(busy) and not cluster.scratch())
+        eventually(lambda: all_gone(busy))
+        cluster.wait_until_clean()
         assert not (tmp_path / "mean").exists()
 
 
@@ -260,7 +236,7 @@ def test_a_full_disk_fails_the_job_and_leaves_the_old_output(small_disk, dataset
         error = api.submit("huge", output="disk/mean")["error"]
         assert (error["code"], "No space left" in error["message"]) == ("no_scratch_space", True)
         assert api.submit("train")["status"] == "succeeded"
-        assert not cluster.scratch()
+        cluster.wait_until_clean()
     assert (small_disk / "mean").read_bytes() == mean_file(images)
 
 
