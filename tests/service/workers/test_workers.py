@@ -250,9 +250,9 @@ def test_a_worker_with_another_state_folder_is_refused(postgres_cluster, tmp_pat
     ("change", "status", "cause"),
     [
         (lambda url: url.replace(PASSWORD, f"{PASSWORD}x"), 1, "authentication failed"),
-        (lambda url: url.replace("postgresql", "mysql"), 2, "it must be like"),
+        (lambda url: url.replace("postgresql", "mysql"), 2, "URL must be like"),
         (lambda url: url.replace(PASSWORD, f"p@{PASSWORD}"), 2, "%40"),
-        (lambda url: url.replace("@127.0.0.1:", "/"), 2, "it must be like"),
+        (lambda url: url.replace("@127.0.0.1:", "/"), 2, "URL must be like"),
     ],
     ids=["password", "scheme", "at sign", "no host"],
 )
