@@ -11,6 +11,7 @@ import cv2
 import h5py
 import lmdb
 import numpy as np
+import tifffile
 
 import imgmean
 from benchmarks.datasets import crop, read_afresh
@@ -21,6 +22,7 @@ from imgmean.records.layouts.messages_pb2 import AnnotatedDatum, Datum, TensorPr
 
 _SIZES = {"small": 0.01, "large": 1}
 _PICTURES, _PICTURE_SHAPE, _RESIZE = 4_000, (3, 375, 500), 224
+_TILES, _TILE_SHAPE = 27_000, (13, 64, 64)  # as in EuroSAT
 _ROWS, _ROW_SHAPE = 100_000, (3, 64, 64)
 
 _NET = """layer { type: "ImageData" top: "data" image_data_param { source: "list.txt" } }"""
@@ -46,6 +48,9 @@ def run(folder: Path, scale: float, rounds: int) -> None:
                 pillow = partial(peer, sys.executable, "pillow_loop.py", here / "folder", _RESIZE)
                 for path in (*_write_lists(here, files), *_write_databases(here, files)):
                     time(path, len(files), pillow, resize=f"{_RESIZE}x{_RESIZE}")
+                count = math.ceil(_TILES * fraction * scale)
+                for path in _write_tiles(here, count):
+                    time(path, count, partial(peer, sys.executable, "tifffile_loop.py", path))
                 for path in _write_arrays(here, rows):
                     time(path, len(rows), partial(peer, sys.executable, "numpy_loop.py", path))
                 for kind, images in {"array": rows, "iterable": list(rows)}.items():
@@ -105,6 +110,27 @@ def _write_databases(here: Path, files: list[Path]) -> Iterator[Path]:
             for index, file in enumerate(files):
                 writing.put(b"%08d" % index, record(file.read_bytes()))
         yield here / name
+
+
+def _write_tiles(here: Path, count: int) -> Iterator[Path]:
+    """Yields folders of GeoTIFFs with 12 bits in each 16, and each with a place of its own."""
+    for name, compression in {"tiles": None, "deflate_tiles": "zlib"}.items():
+        random = np.random.default_rng(0)
+        with TemporaryDirectory(dir=here) as folder:
+            for index in range(count):
+                path = Path(folder, name, str(index % 10), f"{index}.tif")
+                path.parent.mkdir(parents=True, exist_ok=True)
+                bands = crop(random, _TILE_SHAPE).transpose(1, 2, 0) * np.uint16(16)
+                tifffile.imwrite(
+                    path,
+                    bands + random.integers(16, size=bands.shape, dtype=np.uint16),
+                    photometric="minisblack",
+                    planarconfig="contig",
+                    compression=compression,
+                    metadata=None,
+                    extratags=[(33922, "d", 6, (0, 0, 0, 640 * index, 0, 0))],
+                )
+            yield Path(folder, name)
 
 
 def _write_arrays(here: Path, rows: np.ndarray) -> Iterator[Path]:

@@ -55,7 +55,7 @@ class Waiter:
         if self._waited is None:
             self._waited = 0
             log.warning(
-                "%s: waiting for its writer, for up to ten minutes. %s", name, wait_reason.reason
+                "%s: waiting for its writer, for up to ten minutes. %s", name, wait_reason.text
             )
         seconds = self.pause(name, wait_reason, self._waited)
         self._waited += seconds
@@ -75,7 +75,7 @@ class Waiter:
         if waited >= MAX_WAIT_SECONDS + self.detector.settle_seconds:
             raise DatasetChangingError(
                 f"{name}: the dataset is still being written after ten minutes. "
-                f"{wait_reason.reason}\n"
+                f"{wait_reason.text}\n"
                 "Run again when the writer has finished."
             )
         return wait_reason.seconds or min(max(waited / 10, _TICK_SECONDS), _MAX_PAUSE_SECONDS)

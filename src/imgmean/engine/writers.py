@@ -34,7 +34,7 @@ _Files = dict[str, os.stat_result]
 
 
 class WaitReason(NamedTuple):
-    reason: str  # a whole sentence
+    text: str  # a whole sentence
     seconds: float | None = None  # the shortest useful wait, if known
 
 
@@ -234,6 +234,3 @@ def _is_named(path: str, error: str) -> bool:
     # A file of the same name in another folder does not count, if the error gives a folder.
     spellings = re.findall(rf"[^\s\"'(]*{re.escape(name)}", error) if is_data else []
     return any(path.endswith(os.path.join("/", os.path.normpath(each))) for each in spellings)
-
-
-Sign = WaitReason  # the former name, which imgmean_workers still imports

@@ -10,6 +10,9 @@ from xxhash import xxh3_128
 from imgmean.core.errors import UnreadableSourceError
 from imgmean.storage.roots import StrPath
 
+# This number rises when unchanged files come to give another result, so that schedules run again.
+_READING_RULES = 2
+
 
 def version_of(file: os.stat_result) -> tuple[int, int, int, int]:
     """Returns a file's version.
@@ -27,7 +30,7 @@ def fingerprint_of(kind: str, files: Iterable[StrPath]) -> str:
             digest.update(b"\0%d %d %d %d\0" % version_of(os.stat(file)))
         except (OSError, ValueError):  # reading the file will report the error
             continue
-    return f"{kind}-{digest.hexdigest()}"
+    return f"{kind}-{_READING_RULES}-{digest.hexdigest()}"
 
 
 def is_among(real_path: Path, files: Iterable[str]) -> bool:

@@ -9,7 +9,7 @@ from contextlib import suppress
 import sqlalchemy as sa
 
 from imgmean.engine.waiting import Waiter
-from imgmean.engine.writers import Sign
+from imgmean.engine.writers import WaitReason
 from imgmean_workers.db.rows import JobRow, update_schedule
 from imgmean_workers.db.tables import jobs, schedules
 from imgmean_workers.jobs.attempts import AttemptRow
@@ -36,9 +36,9 @@ class JobWaiter(Waiter):
         self._waiting_since: float | None = job.waiting_since
         self._waited_before: float = job.waited or 0
 
-    def wait(self, name: str, sign: Sign, tick: Callable[[], None]) -> None:
+    def wait(self, name: str, reason: WaitReason, tick: Callable[[], None]) -> None:
         job = self._job
-        seconds = max(self.pause(name, sign, self._waited_so_far()), _MIN_PAUSE_SECONDS)
+        seconds = max(self.pause(name, reason, self._waited_so_far()), _MIN_PAUSE_SECONDS)
         with self._row.transaction() as connection:
             query = sa.select(jobs.c.settle_seconds).where(jobs.c.id == job.id)
             if connection.scalar(query) != job.settle_seconds:  # `skip_settling` has changed it.
@@ -46,7 +46,7 @@ class JobWaiter(Waiter):
             self._row.release(connection)
             self._store_reason(
                 connection,
-                sign.reason,
+                reason.text,
                 waiting_since=self._waiting_since or time.time(),
                 retry_at=self._node.database.clock() + seconds,
                 started_at=job.started_at if job.phase != "planning" else None,
@@ -57,7 +57,7 @@ class JobWaiter(Waiter):
             timer.start()
         if not job.waiting:
             fields = {"job": job.id, "worker": self._node.id}
-            log.info("The job waits for its dataset. %s", sign.reason, extra=fields)
+            log.info("The job waits for its dataset. %s", reason.text, extra=fields)
         raise PostponedError
 
     def proceed(self) -> None:

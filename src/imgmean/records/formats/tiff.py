@@ -14,7 +14,12 @@ import tifffile
 from imgmean.core.errors import AmbiguousRecordError, BadRecordError, ImgmeanError
 from imgmean.core.images import Array, check_size
 from imgmean.core.options import MAX_IMAGE_VALUES, Options
-from imgmean.records.formats.tiff_samples import as_picture, check_readable, samples_of
+from imgmean.records.formats.tiff_samples import (
+    as_picture,
+    check_readable,
+    fill_gaps_with_nodata,
+    samples_of,
+)
 from imgmean.records.picture import Picture, damaged
 
 # With these on, tifffile would open other files by the names that this one gives.
@@ -102,6 +107,7 @@ def _slices_of(series: Any, axes: str, file: bytes) -> Iterator[_Slice]:
     if len(series.pages) == 1 and series.size == page.size and axes == page.axes:
         yield _Slice(samples_of(page, file), page)
         return
+    fill_gaps_with_nodata(page)
     order = sorted(range(len(axes)), key=lambda place: "YXCS".find(axes[place]))
     stack = series.asarray(maxworkers=1).reshape(series.shape).transpose(order)
     for index in np.ndindex(stack.shape[: sum(axis not in "YXCS" for axis in axes)]):

@@ -39,14 +39,18 @@ def check_readable(key: Any, pages: Iterable[Any], file: bytes) -> None:
             check_jpeg(tables[:-2] + segment[2:] if tables and segment else segment)
 
 
+def fill_gaps_with_nodata(page: Any) -> None:
+    """tifffile fills absent tiles with `page.nodata`, which it resets to 0 for extreme floats."""
+    if page.dtype.kind == "f" and (nodata := _nodata_of(page)) is not None:
+        page.nodata = nodata
+
+
 def samples_of(page: Any, file: bytes) -> Array:
     """Decodes one page to height x width x samples."""
-    if page.dtype.kind == "f" and (nodata := _nodata_of(page)) is not None:
-        # tifffile fills missing tiles with this, and resets the extreme floats that GDAL uses to 0.
-        page.nodata = nodata
     is_converted = page.photometric == PHOTOMETRIC.YCBCR and page.compression == COMPRESSION.JPEG
     if page.photometric == PHOTOMETRIC.YCBCR and not is_converted:
         return _rgb_by_pillow(page, file)
+    fill_gaps_with_nodata(page)
     try:
         samples: Array = page.asarray(maxworkers=1, squeeze=False)
     except NotImplementedError as error:
