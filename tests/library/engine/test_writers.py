@@ -59,7 +59,7 @@ def no_waiting(monkeypatch):
     monkeypatch.setattr(waiting, "MAX_WAIT_SECONDS", 0)
 
 
-def sign_of(path, **settings):
+def wait_reason_of(path, **settings):
     return WriterDetector(os.getpid(), **settings).check(open_source(path))[1]
 
 
@@ -83,9 +83,9 @@ def test_a_writer_of_any_source_is_seen_until_it_closes_the_file(kind, images, t
     endings = ".mdb", ".png", ".h5", ".npy", ".npz"
     files = (each for each in tmp_path.rglob("*") if each.suffix in endings and each.stem != "lock")
     with holding_open(OPEN_FILE, max(files, default=path)) as writer:
-        assert "open for writing" in sign_of(path).reason
+        assert "open for writing" in wait_reason_of(path).text
         writer("file.close()")
-        assert not sign_of(path)
+        assert not wait_reason_of(path)
 
 
 @pytest.mark.parametrize("fraction", [0, 0.5])
@@ -160,7 +160,7 @@ def test_the_callers_own_lock_survives_a_look(dataset):
         "import fcntl, sys; fcntl.lockf(open(sys.argv[1], 'r+'), fcntl.LOCK_EX | fcntl.LOCK_NB)"
     )
     with lmdb.open(str(dataset)):
-        assert not sign_of(dataset)
+        assert not wait_reason_of(dataset)
         assert not WriterDetector(os.getpid()).check_paths([dataset, dataset / "lock.mdb"])
         assert "BlockingIOError" in run("python", "-c", take_lock, dataset / "lock.mdb").stderr
 
@@ -190,17 +190,17 @@ def hidden_processes(monkeypatch):
 
 def test_a_lease_shows_another_users_writer(images, tmp_path, hidden_processes):
     with holding_open(OPEN_FILE, path := SOURCES["npy"](tmp_path, images)):
-        assert sign_of(path).reason.startswith("Another process has")
+        assert wait_reason_of(path).text.startswith("Another process has")
 
 
 def test_locks_show_writers_of_another_users_files(images, tmp_path, hidden_processes, monkeypatch):
     monkeypatch.setattr(open_files, "has_any_writer", lambda path, roots: None)
     for name, opening, put in (("a", OPEN_LMDB, put_lmdb), ("b", OPEN_LEVELDB, put_leveldb)):
         with holding_open(f"{opening}\n{put(images)}", tmp_path / name):
-            assert sign_of(tmp_path / name)
+            assert wait_reason_of(tmp_path / name)
     for name, opening in (("a", READ_LMDB), ("b", OPEN_LEVELDB)):
         with holding_open(opening, aged(tmp_path / name, 1)):
-            assert not sign_of(tmp_path / name)
+            assert not wait_reason_of(tmp_path / name)
     path = write_hdf5(tmp_path / "c.h5", images)
     for mode, is_writer in (("r", False), ("a", True)):
         with holding_open(f"import h5py; file = h5py.File(sys.argv[1], '{mode}')", path):
@@ -209,7 +209,7 @@ def test_locks_show_writers_of_another_users_files(images, tmp_path, hidden_proc
 
 def test_an_old_dataset_needs_no_look_at_other_processes(dataset):
     with mock.patch.object(writers, "open_files") as asked:
-        assert not sign_of(aged(dataset))
+        assert not wait_reason_of(aged(dataset))
     assert not asked.mock_calls
 
 
@@ -225,10 +225,10 @@ def test_a_large_folder_is_listed_again_only_if_it_may_have_a_writer(images, tmp
         mock.patch.object(FolderSource, "fingerprint"),
         mock.patch.object(FolderSource, "files") as files,
     ):
-        assert not sign_of(path)
+        assert not wait_reason_of(path)
     files.assert_not_called()
     with holding_open(OPEN_FILE, min(path.rglob("*.png"))):
-        assert sign_of(path)
+        assert wait_reason_of(path)
 
 
 def test_a_writer_outside_the_roots_is_not_reported(images, tmp_path):
@@ -242,15 +242,15 @@ def test_a_writer_outside_the_roots_is_not_reported(images, tmp_path):
 
 def test_settling_counts_from_the_last_write(write_any, images):
     path = write_any(map(raw, images))
-    assert 2000 < sign_of(aged(path, 600), settle_seconds=3000).seconds <= 2400
-    assert not sign_of(path, settle_seconds=599)
+    assert 2000 < wait_reason_of(aged(path, 600), settle_seconds=3000).seconds <= 2400
+    assert not wait_reason_of(path, settle_seconds=599)
 
 
 def test_a_leveldb_settles_even_if_its_log_has_been_emptied(images, tmp_path):
     with open_leveldb(path := write_leveldb(tmp_path / "train", map(raw, images))):
-        assert sign_of(path, settle_seconds=3000)
+        assert wait_reason_of(path, settle_seconds=3000)
     with open_leveldb(aged(path)):  # a reader writes a new log, and no records
-        assert not sign_of(path, settle_seconds=3000)
+        assert not wait_reason_of(path, settle_seconds=3000)
 
 
 @pytest.mark.parametrize(
