@@ -12,6 +12,9 @@ from imgmean.core.images import Array, Label, shape_text
 from imgmean.stats.base import Context, Statistic
 
 MAX_COUNTED = 25_000
+# Any shape may turn out to be among the commonest, so their counts are exact only until one is
+# dropped. That takes more than twice this many different shapes.
+_SHAPES_COUNTED = 500_000
 _SHAPES_REPORTED = 100
 _BATCHES_COUNTED_TOGETHER = 256
 
@@ -24,6 +27,7 @@ class _Counts(Statistic, Generic[Key]):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self.counts: Counter[Key] = Counter()
+        self._dropped = 0  # This is the sum of the counts that trimming has removed.
 
     @abstractmethod
     def ranked(self) -> list[tuple[Key, int]]:
@@ -31,21 +35,32 @@ class _Counts(Statistic, Generic[Key]):
 
     def merge(self, later: Self) -> None:
         self.counts.update(later.counts)
-        self._trim(above=MAX_COUNTED)
+        self._dropped += later._dropped
+        self._trim()
 
     def dump(self) -> Any:
-        return list(self.counts.items())
+        return list(self.counts.items()), self._dropped
 
     def load(self, dumped: Any) -> None:
-        self.counts.update(dict(dumped))
+        counts, self._dropped = dumped
+        self.counts.update(dict(counts))
+
+    def _keys_kept(self) -> int:
+        return MAX_COUNTED
 
     def _count(self, key: Key, count: int) -> None:
         self.counts[key] += count
-        self._trim(above=2 * MAX_COUNTED)  # the slack keeps sorting rare
+        self._trim()
 
-    def _trim(self, above: int) -> None:
-        if len(self.counts) > above:
-            self.counts = Counter(dict(self.ranked()[:MAX_COUNTED]))
+    def _trim(self) -> None:
+        if len(self.counts) > 2 * self._keys_kept():  # The slack keeps sorting rare.
+            kept, self._dropped = self._first(self._keys_kept())
+            self.counts = Counter(kept)
+
+    def _first(self, keys: int) -> tuple[dict[Key, int], int]:
+        """Returns the counts of the first keys, and the sum of all other counts."""
+        first = dict(self.ranked()[:keys])
+        return first, self._dropped + self.counts.total() - sum(first.values())
 
 
 class _CountsByLabel(_Counts[Label]):
@@ -53,13 +68,15 @@ class _CountsByLabel(_Counts[Label]):
         """Sorts numbers first, then names. Keeping the lowest labels keeps their counts exact."""
         return sorted(self.counts.items(), key=lambda item: (isinstance(item[0], str), item[0]))
 
-    def as_text(self) -> dict[str, int]:
-        return {str(label): count for label, count in self.ranked()}
+    def _listed(self) -> tuple[dict[str, int], int]:
+        lowest, left_out = self._first(MAX_COUNTED)
+        return {str(label): count for label, count in lowest.items()}, left_out
 
 
 @dataclass(frozen=True, kw_only=True)
 class LabelFields:
     labels: dict[str, int]
+    labels_left_out: int = 0  # This many images have a label that is not listed.
 
 
 class LabelCounts(_CountsByLabel):
@@ -80,16 +97,18 @@ class LabelCounts(_CountsByLabel):
         if self._uncounted:
             labels, counts = np.unique(np.concatenate(self._uncounted), return_counts=True)
             self.counts.update(dict(zip(labels.tolist(), counts.tolist(), strict=True)))
-            self._trim(above=2 * MAX_COUNTED)
+            self._trim()
             self._uncounted.clear()
 
     def report(self) -> LabelFields:
-        return LabelFields(labels=self.as_text())
+        labels, left_out = self._listed()
+        return LabelFields(labels=labels, labels_left_out=left_out)
 
 
 @dataclass(frozen=True, kw_only=True)
 class BoxFields:
     boxes: dict[str, int]
+    boxes_left_out: int = 0  # This many boxes have a label that is not listed.
 
 
 class BoxCounts(_CountsByLabel):
@@ -99,12 +118,14 @@ class BoxCounts(_CountsByLabel):
                 self._count(label, count)
 
     def report(self) -> BoxFields:
-        return BoxFields(boxes=self.as_text())
+        boxes, left_out = self._listed()
+        return BoxFields(boxes=boxes, boxes_left_out=left_out)
 
 
 @dataclass(frozen=True, kw_only=True)
 class ShapeFields:
     shapes: dict[str, int]
+    shapes_left_out: int = 0  # This many images have a shape that is not listed.
 
 
 class ShapeCounts(_Counts[tuple[int, ...]]):
@@ -112,11 +133,17 @@ class ShapeCounts(_Counts[tuple[int, ...]]):
         self._count(images.pixels[0].shape, len(images.pixels))
 
     def ranked(self) -> list[tuple[tuple[int, ...], int]]:
-        return self.counts.most_common()
+        """Sorts the commonest first. A tie goes to the lower shape, whichever was read first."""
+        return sorted(self.counts.items(), key=lambda item: (-item[1], item[0]))
 
     def load(self, dumped: Any) -> None:
-        super().load((tuple(shape), count) for shape, count in dumped)
+        counts, dropped = dumped
+        super().load((((tuple(shape), count) for shape, count in counts), dropped))
 
     def report(self) -> ShapeFields:
-        commonest = self.ranked()[:_SHAPES_REPORTED]
-        return ShapeFields(shapes={shape_text(shape): count for shape, count in commonest})
+        commonest, left_out = self._first(_SHAPES_REPORTED)
+        shapes = {shape_text(shape): count for shape, count in commonest.items()}
+        return ShapeFields(shapes=shapes, shapes_left_out=left_out)
+
+    def _keys_kept(self) -> int:
+        return _SHAPES_COUNTED
