@@ -1,5 +1,6 @@
 """Every command's help has examples that parse, and its flags come from the library's options."""
 
+import json
 import shlex
 from argparse import _SubParsersAction
 from dataclasses import fields
@@ -9,7 +10,7 @@ import pytest
 from imgmean.core.options import Options
 from imgmean_app.cli.local import compute_image_mean
 from imgmean_app.cli.main import build_parser, parse
-from imgmean_app.cli.option_flags import with_flags
+from imgmean_app.cli.option_flags import flags_for, with_flags
 from imgmean_app.cli.remote.flags import request_from
 
 
@@ -53,8 +54,32 @@ def test_flags_reach_the_request_with_their_types():
     [
         ('Pass `on_error="skip"`.', "Pass --on-error skip."),
         ("Pass `overwrite=True` or `root_folder`.", "Pass --overwrite or --root-folder."),
+        ('Pass `exclude="*_mask.png"`.', "Pass --exclude '*_mask.png'."),
         ("`imgmean jobs` lists `keys`.", "`imgmean jobs` lists `keys`."),
     ],
 )
 def test_a_message_names_options_as_flags(message, respelt):
     assert with_flags(message) == respelt
+
+
+@pytest.mark.parametrize("command", ["submit train", "schedule add train --on-change"])
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "",
+        "--nodata 0",
+        "--nodata -9999",
+        "--nodata -3.4e+38",
+        "--nodata nan",
+        "--nodata none",
+        "--resize 2x3 --framework timm --axes hwcn --pages first --overwrite",
+        "--include '*.png' --include 'my photos/' --exclude=-old --exclude '!keep'",
+    ],
+)
+def test_a_request_is_printed_as_the_flags_that_gave_it(command, flags):
+    request = request_from(build_parser().parse_args(shlex.split(f"{command} {flags}")))
+    assert " ".join(flags_for(json.loads(json.dumps(request)))) == flags
+
+
+def test_an_older_request_is_printed_without_the_options_that_it_lacks():
+    assert flags_for({"source": "train", "resize": [2, 3], "device": "auto"}) == ["--resize 2x3"]

@@ -2,6 +2,7 @@ import json
 import os
 import pty
 import re
+import shlex
 import shutil
 import signal
 import subprocess
@@ -376,3 +377,16 @@ def test_parsing_imports_only_the_chosen_command_and_nothing_heavy(words):
     groups = {f"imgmean_app.cli.{group}" for group in ("local", "remote", "service")}
     assert len(groups & loaded) == 1
     assert not {"httpx", "numpy", "pydantic", "rich"} & loaded
+
+
+def test_a_job_and_a_schedule_show_their_options_as_flags(imgmean, folder, images):
+    write_pictures(folder / "photos", images)
+    flags = "--framework timm --nodata -9999 --include '*.png' --include '*.tif' --exclude 'a b'"
+    words = folder / "photos", *shlex.split(flags), "--json"
+    job = json.loads(imgmean("submit", *words).stdout)
+    shown = imgmean("jobs", "show", job["id"]).stdout
+    assert f"  options      {flags}\n" in shown
+    assert "  timm         mean=[" in shown
+    schedule = json.loads(imgmean("schedule", "add", *words, "--cron", "30 2 29 2 *").stdout)
+    assert f"  options      {flags}\n" in imgmean("schedule", "show", schedule["id"]).stdout
+    imgmean("schedule", "delete", schedule["id"])

@@ -1,7 +1,9 @@
 """This module derives the commands' flags from the fields of the library's `Options`."""
 
 import re
+import shlex
 from argparse import ArgumentParser, Namespace
+from collections.abc import Mapping
 from dataclasses import Field, fields
 from typing import Any, get_args
 
@@ -9,6 +11,7 @@ from imgmean.core.options import Options, choices
 
 # Messages also name these arguments, which are flags but not fields of `Options`.
 _OTHER_NAMES = ("workers", "cache", "crop", "cron", "timezone", "on_change", "settle_seconds")
+_NEGATIVE_NUMBER = re.compile(r"-(\.?\d|inf$|nan$)")
 
 
 def flag_of(name: str) -> str:
@@ -16,11 +19,15 @@ def flag_of(name: str) -> str:
 
 
 def add_option_flags(parser: ArgumentParser) -> None:
+    # Before Python 3.14, argparse takes a number with an exponent, such as -3.4e38, for a flag.
+    parser._negative_number_matcher = _NEGATIVE_NUMBER
     group = parser.add_argument_group("options of the computation")
     for option in fields(Options):
         text = with_flags(option.metadata["description"]).replace("%", "%%")
         if option.default:
             text += f" (default: {option.default})"
+        elif option.default == ():
+            text += "; the flag may repeat"
         settings = {"default": option.default, **_value_settings(option)}
         group.add_argument(flag_of(option.name), help=text, **settings)
 
@@ -42,11 +49,37 @@ def options_from(arguments: Namespace) -> Options:
     return Options(**{option.name: getattr(arguments, option.name) for option in fields(Options)})
 
 
+def flags_for(request: Mapping[str, Any]) -> list[str]:
+    """Returns the flags that give a request's options. An older request may lack some options."""
+    flags = []
+    for option in fields(Options):
+        value = request.get(option.name)
+        if value is None or value == option.default:
+            continue
+        if option.default == ():
+            flags += [_flag_with(option.name, each) for each in value]
+        elif isinstance(value, list):
+            flags.append(_flag_with(option.name, "x".join(map(str, value))))
+        elif isinstance(value, float):
+            flags.append(_flag_with(option.name, repr(value).removesuffix(".0")))
+        else:
+            flags.append(_flag_with(option.name, None if value is True else str(value)))
+    return flags
+
+
+def _flag_with(name: str, value: str | None) -> str:
+    """Spells a flag and its value so that they can be pasted into a shell."""
+    if value is None:
+        return flag_of(name)
+    looks_like_flag = value.startswith("-") and not _NEGATIVE_NUMBER.match(value)
+    return f"{flag_of(name)}{'=' if looks_like_flag else ' '}{shlex.quote(value)}"
+
+
 def with_flags(message: str) -> str:
     """Respells the options that a message names: `on_error="skip"` becomes --on-error skip."""
 
     def as_flag(option: re.Match[str]) -> str:
-        return flag_of(option[1]) + (f" {option[2]}" if option[2] else "")
+        return _flag_with(option[1], option[2])
 
     if "`" not in message:  # Compiling the pattern would slow the start of every command.
         return message

@@ -49,12 +49,12 @@ class Options:
     )
     resize: tuple[int, int] | None = _option(
         None,
-        "resize every image to this height and width (bilinear, as convert_imageset does)",
+        "resize every image to this height and width, as convert_imageset or the framework does",
         "HxW",
     )
     framework: Framework | None = _option(
         None,
-        "resize exactly as this framework does, and print only its values (default: caffe's way)",
+        "resize exactly as this framework does, and show only its values (default: as Caffe does)",
     )
     color: Color | None = _option(
         None,
@@ -63,16 +63,21 @@ class Options:
     )
     axes: str | None = _option(
         None,
-        "an array's axes: chw, hwc, or a letter each, as in nhw or hwcn (default: what fits)",
+        "the order of an array's axes: chw, hwc, or a letter for each axis, as in nhw or hwcn; "
+        "n is images, c channels, h height, w width and d depth (default: what fits)",
         "LETTERS",
         for_preview=True,
     )
     pages: Literal["first", "images", "channels"] | None = _option(
-        None, "what the pages of a TIFF are, where it does not say (default: ask)", for_preview=True
+        None,
+        "how to read the pages of a TIFF that does not say what they are: only the first, each as "
+        "an image, or each as a channel (default: ask)",
+        for_preview=True,
     )
     nodata: float | Literal["nan", "none"] | None = _option(
         None,
-        "a value to leave out: a number, nan or none (default: what each file declares)",
+        "leave out pixel values equal to this number, or nan; none keeps every value "
+        "(default: what each file declares)",
         "VALUE",
         for_preview=True,
     )
@@ -94,14 +99,14 @@ class Options:
     )
     include: tuple[str, ...] = _option(
         (),
-        "take only these paths in a folder, as in .gitignore",
+        "read only the paths in a folder that match this .gitignore pattern",
         "PATTERN",
         for_preview=True,
         in_cache_key=False,
     )
     exclude: tuple[str, ...] = _option(
         (),
-        "leave out these paths in a folder, as in .gitignore",
+        "leave out the paths in a folder that match this .gitignore pattern",
         "PATTERN",
         for_preview=True,
         in_cache_key=False,

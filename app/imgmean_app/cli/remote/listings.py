@@ -3,13 +3,11 @@
 import json
 import sys
 from collections.abc import Callable, Sequence
-from dataclasses import fields
 from datetime import datetime
 from typing import Any
 
 from imgmean.core.errors import ImgmeanError, brief_names, printable
-from imgmean.core.options import Options
-from imgmean_app.cli.option_flags import flag_of, with_flags
+from imgmean_app.cli.option_flags import flags_for, with_flags
 from imgmean_app.cli.summary import summary, table
 
 Json = dict[str, Any]
@@ -140,12 +138,7 @@ def _message_rows(job_or_schedule: Json) -> list[tuple[str, str | None]]:
 
 
 def _request_rows(request: Json) -> list[tuple[str, str | None]]:
-    source, flags = request["source"], []
-    for option in fields(Options):
-        if (value := request.get(option.name, option.default)) != option.default:
-            flag = flag_of(option.name)
-            text = "x".join(map(str, value)) if isinstance(value, list) else value
-            flags.append(flag if value is True else f"{flag} {text}")
+    source, flags = request["source"], flags_for(request)
     flags += ["--no-cache"] * (not request["cache"])
     return [
         ("source", source if isinstance(source, str) else "\n".join(source)),
