@@ -16,9 +16,9 @@ from PIL import Image
 from imgmean.core.errors import ImgmeanError
 from imgmean.core.options import Options
 from imgmean.storage.roots import Roots
-from imgmean_app.api.datasets import Previewer
+from imgmean_app.api.datasets import Previewer, PreviewQuery
 from tests.support.databases import write_leveldb, write_lmdb
-from tests.support.datasets import SOURCES, layer, write_list, write_net
+from tests.support.datasets import SOURCES, layer, write_list, write_net, write_pictures
 from tests.support.programs import Service, all_gone, assert_problem, eventually
 from tests.support.records import noise, png, raw
 
@@ -214,3 +214,35 @@ def test_the_reader_is_replaced_if_killed_and_ends_with_the_service(dataset, tmp
         assert preview(service, dataset).json()["records"] == 20
         [second] = readers() - before
     eventually(lambda: all_gone([second]))
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"include": "*.png", "nodata": "nan"},
+        {"include": ["*.png", "*.tif"], "exclude": ["a", "b"], "nodata": -3.4e38, "pages": "first"},
+    ],
+)
+def test_a_preview_takes_patterns_and_nodata(service, folder, images, options):
+    write_pictures(folder, images)
+    assert preview(service, folder, **options).json()["records"] == len(images)
+
+
+def test_a_previews_query_becomes_options():
+    query = PreviewQuery(source="a", include=["*.png", "b"], nodata="-9999", axes="HWCN")
+    assert query.options() == Options(include=("*.png", "b"), nodata=-9999, axes="hwcn")
+
+
+@pytest.mark.parametrize("name", ["nodata", "axes", "include"])
+def test_a_preview_names_a_wrong_option_once(service, folder, name):
+    answer = preview(service, folder, **{name: " "})
+    assert answer.status_code == 422
+    assert answer.json()["detail"].count(f"`{name}` must") == 1
+
+
+@pytest.mark.parametrize("nodata", [-9999, 0, "nan", "none"])
+def test_a_job_keeps_its_patterns_and_nodata(service, folder, images, nodata):
+    write_pictures(folder, images)
+    job = service.submit(folder, nodata=nodata, include=["*.png"])
+    for options in (job["request"], job["result"]["options"]):
+        assert (options["nodata"], options["include"]) == (nodata, ["*.png"])

@@ -80,10 +80,12 @@ def _preview_fields() -> dict[str, Any]:
     parameters = {}
     for option in fields(Options):
         if option.metadata["for_preview"]:
-            is_text = option.type in (str, str | None)
+            # `Options` parses nodata from text, with one complaint where pydantic would make two.
+            annotation = str | None if option.name == "nodata" else option.type
+            is_text = annotation in (str, str | None)
             limits: dict[str, Any] = {"max_length": 4096, "pattern": _NO_NUL} if is_text else {}
             about = Field(option.default, description=option.metadata["description"], **limits)
-            parameters[option.name] = option.type, about
+            parameters[option.name] = annotation, about
     return parameters
 
 
