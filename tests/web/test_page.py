@@ -113,3 +113,25 @@ def test_the_reference_has_every_call(visit, service):
     expect(page.locator("#type-JobRequest").get_by_text("root_folder")).to_be_visible()
     summaries = page.locator("summary:has(.method)").all_text_contents()
     assert {" ".join(summary.split()[:2]) for summary in summaries} == calls
+
+
+def test_a_copied_job_keeps_its_options(visit, service, folder, images):
+    write_pictures(folder, images)
+    options = {
+        "framework": "timm",
+        "nodata": 0,
+        "pages": "first",
+        "axes": "hwcn",
+        "include": ["*.png", "a, b/"],
+        "exclude": [MARKUP],
+    }
+    page = visit(service, f"#/jobs/{service.submit(folder, **options)['id']}")
+    expect(fact(page, "Options")).to_contain_text(f"“*.png” “a, b/”, Exclude: “{MARKUP}”")
+    with page.expect_request("**/v1/preview?*include=*.png&include=a*"):
+        follow(page, "Edit and run again")
+    expect(page.get_by_label("Include")).to_have_value("*.png\na, b/")
+    expect(fact(page, "Records")).to_have_text("20")
+    press(page, "Compute mean")
+    expect_status(page, "Succeeded")
+    request = service.job({"id": page.url.rpartition("/")[2]})["request"]
+    assert {name: request[name] for name in options} == options

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import tifffile
 from playwright.sync_api import expect
 
 from tests.support.databases import write_lmdb
@@ -40,7 +41,8 @@ def test_an_unknown_order_can_be_switched_and_then_declared(result_of):
     assert shown_pixels(page) == [[20, 100, 204]]
     press(page, "Copy MMEngine")
     expect(page.get_by_role("status")).to_have_text("Copied")
-    assert page.evaluate("navigator.clipboard.readText()") == "mean=[20, 100, 204], std=[10, 0, 4]"
+    copied = page.evaluate("navigator.clipboard.readText()")
+    assert copied == "mean=[20, 100, 204], std=[10, 0, 4], bgr_to_rgb=True"
 
 
 def test_the_contrast_of_a_grey_mean_can_be_stretched(result_of):
@@ -88,3 +90,37 @@ def test_a_narrow_window_needs_no_scrolling_sideways(visit, service, folder, ima
         page.goto(f"{service.base_url.join('/')}{address}")
         expect(page.locator(last_to_load).first).to_be_visible()
         assert page.evaluate("document.documentElement.scrollWidth") <= 380, address
+
+
+def test_a_preset_that_is_left_out_gives_its_reason_in_the_forms_words(result_of):
+    page = result_of(png(flat(51, 102, 255, 255, size=(4, 4))), resize="2x2")
+    presets = card(page, "For your framework")
+    expect(presets.locator(".note").first).to_contain_text("Set “Framework” to “torchvision”.")
+    follow(page, "Edit and run again")
+    expect(page.get_by_label("Resize")).to_have_value("2x2")
+    page.get_by_label("Framework").select_option("torchvision")
+    press(page, "Compute mean")
+    expect(presets.locator("code")).to_have_text(["Normalize(mean=[1, 0.4, 0.2], std=[0, 0, 0])"])
+    expect(presets.locator(".note")).to_have_count(0)
+
+
+@pytest.mark.parametrize("count", [4, 13])
+def test_bands_are_shown_with_their_nodata_and_need_no_order(visit, service, folder, count):
+    bands = np.tile(np.uint16([100, 300]), (count, 5, 3))
+    bands[-1, 0, :2] = 0
+    tifffile.imwrite(folder / "a.tif", bands, photometric="minisblack", planarconfig="separate")
+    job = service.submit(folder, nodata=0)
+    page = visit(service, f"#/jobs/{job['id']}")
+    assert rows(card(page, "Channels"))[-1] == [f"Channel {count - 1}", "200.000", "100.000", "2"]
+    expect(page.get_by_text("Left out as nodata: 2 values.")).to_be_visible()
+    expect(page.get_by_text("filled with the channel's mean: 2 pixels.")).to_be_visible()
+    assert shown_pixels(page)[2:4] == [[0] * 3, [255] * 3]
+    expect(page.get_by_text("their channel order")).to_have_count(0)
+    follow(page, "Edit and run again")
+    expect(fact(page, "Records")).to_have_text("1")
+    expect(page.get_by_text("their channel order")).to_have_count(0)
+
+
+def test_a_cut_list_says_by_how_much(result_of):
+    page = result_of(*(raw(noise(1, 1, width)) for width in range(1, 108)))
+    expect(card(page, "Shapes over 100")).to_contain_text("leaves out 7 of the images")

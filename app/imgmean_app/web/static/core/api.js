@@ -41,7 +41,10 @@ export const now = () => Date.now() + clockOffset;
 
 /** Returns a query string, without the values that are not set. */
 export function search(values) {
-  const given = Object.entries(values).filter(([, value]) => value != null && value !== "");
+  // A list repeats its name for each of its values.
+  const given = Object.entries(values)
+    .flatMap(([name, value]) => [value].flat().map((each) => [name, each]))
+    .filter(([, value]) => value != null && value !== "");
   return given.length ? `?${new URLSearchParams(given)}` : "";
 }
 

@@ -3,9 +3,18 @@
 // biome-ignore lint/correctness/noUnresolvedImports: routes.py generates this module.
 import { LIBRARY_OPTIONS } from "../library-options.js";
 
+export const FRAMEWORKS = {
+  caffe: "Caffe",
+  torchvision: "torchvision",
+  timm: "timm",
+  mmengine: "MMEngine",
+  opencv: "OpenCV",
+};
+
 /**
  * The form shows these options in this order. An option with `choices` is a list, in which ""
  * stands for the default. One with a `placeholder` is typed in, and any other is a checkbox.
+ * An option whose default is a list takes one value on each line.
  */
 export const OPTIONS = {
   resize: {
@@ -13,6 +22,12 @@ export const OPTIONS = {
     hint: "Give height x width: 256x256.",
     placeholder: "Keep the size",
     attributes: { pattern: String.raw`\s*\d+\s*[xX×]\s*\d+\s*`, title: "An example is 256x256." },
+    isCommon: true,
+  },
+  framework: {
+    label: "Framework",
+    hint: "Images are resized as it does.",
+    choices: { "": "Any (Caffe's resize)", ...FRAMEWORKS },
     isCommon: true,
   },
   channel_order: {
@@ -32,6 +47,31 @@ export const OPTIONS = {
     placeholder: "None",
     isCommon: true,
   },
+  include: {
+    label: "Include",
+    hint: "Give one .gitignore pattern a line.",
+    placeholder: "All images in the folder",
+  },
+  exclude: {
+    label: "Exclude",
+    hint: "An example is *_mask.png.",
+    placeholder: "Nothing",
+  },
+  nodata: {
+    label: "Nodata value",
+    hint: "Give a number, nan or none.",
+    placeholder: "What each file declares",
+  },
+  pages: {
+    label: "TIFF pages",
+    hint: "A file may not say what they are.",
+    choices: {
+      "": "Ask",
+      first: "Only the first",
+      images: "Each is an image",
+      channels: "Each is a channel",
+    },
+  },
   color: {
     label: "Colour",
     hint: "This applies to encoded images.",
@@ -46,8 +86,8 @@ export const OPTIONS = {
   key: { label: "Array", hint: "Name one in an HDF5 or .npz file.", placeholder: "data" },
   axes: {
     label: "Axes",
-    hint: "This applies to arrays.",
-    choices: { "": "What fits", chw: "Channels first (chw)", hwc: "Channels last (hwc)" },
+    hint: "Give a letter for each, as in nhwc: n is images, c channels and d depth.",
+    placeholder: "What fits",
   },
   blank: {
     label: "Blank images",
@@ -94,10 +134,14 @@ export const PREVIEW_OPTIONS = Object.keys(LIBRARY_OPTIONS).filter(
 
 export const defaultOf = (name) => (name === "cache" ? true : LIBRARY_OPTIONS[name]?.default);
 
+export const isList = (name) => Array.isArray(defaultOf(name));
+
 /** Returns an option's value as the form shows it. */
 export function valueText(name, value) {
   if (typeof value === "boolean") return value ? "yes" : "no";
-  if (Array.isArray(value)) return value.join("x");
+  if (Array.isArray(value)) {
+    return isList(name) ? value.map((each) => `“${each}”`).join(" ") : value.join("x");
+  }
   return OPTIONS[name]?.choices?.[value === defaultOf(name) ? "" : value] ?? String(value);
 }
 

@@ -90,14 +90,12 @@ export function field(label, control, hint) {
   );
 }
 
-export const textInput = (name, attributes) =>
-  h("input", {
-    name,
-    autocomplete: "off",
-    autocapitalize: "off",
-    spellcheck: "false",
-    ...attributes,
-  });
+const AS_TYPED = { autocomplete: "off", autocapitalize: "off", spellcheck: "false" };
+
+export const textInput = (name, attributes) => h("input", { name, ...AS_TYPED, ...attributes });
+
+export const textLines = (name, attributes) =>
+  h("textarea", { name, rows: 2, ...AS_TYPED, ...attributes });
 
 export const select = (name, choices) =>
   h(

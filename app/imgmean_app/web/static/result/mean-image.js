@@ -4,6 +4,7 @@ import { h, patch } from "../core/dom.js";
 import { channelName, decimal, shapeText } from "../core/format.js";
 import { card, checkbox, empty, note, problem, segments, select } from "../core/parts.js";
 import { average, isColor, loadPlanes, paint, range } from "./planes.js";
+import { lacksOrder } from "./presets.js";
 
 const ORDERS = [
   ["bgr", "BGR"],
@@ -14,6 +15,8 @@ const CRISP_UP_TO = 200; // A larger image is barely enlarged, so crisp pixels w
 function viewer({ id, result, schedule }, { planes, white, isPicture }) {
   const [channels, height, width] = result.shape;
   const isUndeclared = result.channel_order === "unknown" && isColor(channels);
+  // Deep bands seldom come near their white, so they would look black without a stretch.
+  const isDeepBands = result.channel_order === "unknown" && white > 255;
   const about = {
     width,
     height,
@@ -32,7 +35,7 @@ function viewer({ id, result, schedule }, { planes, white, isPicture }) {
     { oninput: draw },
     isUndeclared && segments("order", "Show as", ORDERS),
     planes.length > 1 && channel,
-    white && checkbox("stretch", "Stretch contrast"),
+    white && checkbox("stretch", "Stretch contrast", isDeepBands),
   );
 
   function draw() {
@@ -59,7 +62,7 @@ function viewer({ id, result, schedule }, { planes, white, isPicture }) {
     h("div.stage", canvas),
     controls.elements.length > 0 && controls,
     scale,
-    isUndeclared &&
+    lacksOrder(result) &&
       note(
         "The records do not say their channel order. Switch to see which looks right. ",
         declare,

@@ -4,9 +4,9 @@ import { fetchFile } from "../core/api.js";
 import { h, patch } from "../core/dom.js";
 import { channelName, count, counted, duration, orderText, shapeText } from "../core/format.js";
 import { withLabels } from "../core/options.js";
-import { card, facts, note, problem, scroller, snippet, table } from "../core/parts.js";
+import { card, facts, note, problem, scroller, table } from "../core/parts.js";
 import { meanImageCard } from "./mean-image.js";
-import { isColor } from "./planes.js";
+import { presetsCard } from "./presets.js";
 
 const FILES = {
   "mean.binaryproto": "For Caffe",
@@ -14,10 +14,12 @@ const FILES = {
   "mean.png": "To look at",
   "report.json": "All the values",
 };
-const FRAMEWORKS = { caffe: "Caffe", mmengine: "MMEngine", opencv: "OpenCV" };
+const MAX_ROWS_UNSCROLLED = 16; // The 13 bands of a Sentinel-2 tile are seen at once.
 const MAX_ROWS = 1000;
 
 function summary(report) {
+  const nodata = (report.nodata_values ?? []).reduce((sum, each) => sum + each, 0);
+  const never = report.never_valid_pixels;
   const about = {
     Images: count(report.count),
     Skipped: report.skipped > 0 && count(report.skipped),
@@ -28,6 +30,8 @@ function summary(report) {
   };
   const notes = [
     ...report.notes.map(withLabels),
+    nodata && `Left out as nodata: ${counted(nodata, "value")}.`,
+    never && `Never valid, so filled with the channel's mean: ${counted(never, "pixel")}.`,
     report.gray_as_color && `${counted(report.gray_as_color, "grey image")} counted as colour.`,
     report.alpha_dropped && `Alpha was dropped from ${counted(report.alpha_dropped, "image")}.`,
     report.passed_over && `Hidden or not images, so left out: ${count(report.passed_over)}.`,
@@ -47,20 +51,25 @@ function longTable(title, kind, columns, rows) {
     rows.slice(0, MAX_ROWS).map((cells) => ({ cells })),
   );
   return [
-    rows.length > 12 ? scroller(title, shown) : shown,
-    rows.length > MAX_ROWS && h("p.hint", `report.json has all ${count(rows.length)}.`),
+    rows.length > MAX_ROWS_UNSCROLLED ? scroller(title, shown) : shown,
+    rows.length > MAX_ROWS &&
+      h("p.hint", `These are the first ${count(MAX_ROWS)} of ${count(rows.length)} in report.json.`),
   ];
 }
 
-function channels({ channel_mean: means, channel_std: stds, channel_order: order }) {
+function channels(report) {
+  const { channel_mean: means, channel_std: stds, channel_order: order } = report;
+  const gaps = report.nodata_values ?? [];
+  const columns = ["Channel", "Mean", "Std", ...(gaps.length ? ["Nodata"] : [])];
   const rows = means.map((mean, at) => [
     channelName(order, at),
     mean.toPrecision(6),
     stds[at].toPrecision(6),
+    ...(gaps.length ? [count(gaps[at])] : []),
   ]);
   return card(
     ["Channels ", rows.length > 4 && h("span.muted", rows.length)],
-    longTable("Channels", "numbers", ["Channel", "Mean", "Std"], rows),
+    longTable("Channels", "numbers", columns, rows),
   );
 }
 
@@ -88,34 +97,19 @@ function downloads({ id, result }, signal) {
   return card("Download", h("div.downloads", names.map(link)), notices);
 }
 
-function frameworks({ presets, channel_order: order, channel_mean: means, value_max: white }) {
-  const entry = ([name, { order, range, snippet: text }]) => {
-    const title = FRAMEWORKS[name] ?? name;
-    const parts = [order === "unknown" ? "stored order" : orderText(order), range];
-    const convention = parts.join(", ").replace("stored order, as stored", "as stored");
-    return h("div", h("h3", title, " ", h("span.muted", convention)), snippet(title, text));
-  };
-  const missing = [
-    order === "unknown" && isColor(means.length) && "“Channel order”",
-    !white && "“Value of white”",
-  ].filter(Boolean);
-  return card(
-    "For your framework",
-    Object.entries(presets).map(entry),
-    missing.length > 0 &&
-      note(`For torchvision and others, run the job again and set ${missing.join(" and ")}.`),
-  );
-}
-
-function counts(title, columns, amounts, describe = (name) => name) {
+/** Lists `amounts`. The report gives only the sum of the other amounts, which is `leftOut`. */
+function counts(title, columns, amounts, leftOut, describe = (name) => name) {
   const entries = Object.entries(amounts);
   if (!entries.length) return null;
   const max = Math.max(...Object.values(amounts));
   const bar = (value) => h("progress", { value, max, "aria-hidden": "true" });
   const rows = entries.map(([name, amount]) => [describe(name), bar(amount), count(amount)]);
+  const [key, unit] = columns.map((name) => name.toLowerCase());
+  const others = `${count(leftOut ?? 0)} of the ${unit}, with other ${key}s`;
   return card(
-    [title, " ", h("span.muted", count(entries.length))],
+    [title, " ", h("span.muted", `${leftOut ? "over " : ""}${count(entries.length)}`)],
     longTable(title, "counts", [columns[0], h("span.unseen", "Share"), columns[1]], rows),
+    leftOut > 0 && h("p.hint", `The report cuts this list, and leaves out ${others}.`),
   );
 }
 
@@ -138,15 +132,17 @@ export function resultOverview(job, signal) {
 export function resultCards(job, signal) {
   const report = job.result;
   const breakdowns = [
-    counts("Labels", ["Label", "Images"], report.labels),
+    counts("Labels", ["Label", "Images"], report.labels, report.labels_left_out),
     Object.keys(report.shapes).length > 1 &&
-      counts("Shapes", ["Shape", "Images"], report.shapes, (name) => shapeText(name.split("x"))),
-    counts("Boxes", ["Label", "Boxes"], report.boxes),
+      counts("Shapes", ["Shape", "Images"], report.shapes, report.shapes_left_out, (name) =>
+        shapeText(name.split("x")),
+      ),
+    counts("Boxes", ["Label", "Boxes"], report.boxes, report.boxes_left_out),
   ];
   const cards = [
     resultOverview(job, signal),
     skippedRecords(report),
-    frameworks(report),
+    presetsCard(report),
     h("div.breakdowns", breakdowns),
   ];
   return cards.filter(Boolean);

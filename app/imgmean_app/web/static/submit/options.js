@@ -1,8 +1,8 @@
 // This module builds the form's fields for a job's options, and reads a request from them.
 
 import { h } from "../core/dom.js";
-import { defaultOf, OPTIONS, optionsNamedIn, valueText } from "../core/options.js";
-import { checkbox, field, select, textInput } from "../core/parts.js";
+import { defaultOf, isList, OPTIONS, optionsNamedIn, valueText } from "../core/options.js";
+import { checkbox, field, select, textInput, textLines } from "../core/parts.js";
 
 const NAMES = Object.keys(OPTIONS);
 const isCheckbox = (name) => typeof defaultOf(name) === "boolean";
@@ -12,7 +12,7 @@ function optionField(name) {
   if (isCheckbox(name)) return checkbox(name, label, defaultOf(name));
   const control = choices
     ? select(name, Object.entries(choices))
-    : textInput(name, { placeholder, ...attributes });
+    : (isList(name) ? textLines : textInput)(name, { placeholder, ...attributes });
   return field(label, control, hint);
 }
 
@@ -34,13 +34,15 @@ export function optionFields() {
 function chosenOptions(request) {
   const given = NAMES.map((name) => [name, request[name]]);
   return Object.fromEntries(
-    given.filter(([name, value]) => value != null && value !== "" && value !== defaultOf(name)),
+    given.filter(([name, value]) => value != null && value.length !== 0 && value !== defaultOf(name)),
   );
 }
 
 function readControl({ name, type, value, checked }) {
   if (type === "checkbox") return checked;
   if (type === "number") return value && Number(value);
+  if (isList(name)) return value.split("\n").filter((line) => line.trim());
+  if (name === "nodata" || name === "axes") return value.trim().toLowerCase();
   return name === "resize" ? value.match(/\d+/g)?.map(Number) : value;
 }
 
@@ -53,7 +55,7 @@ export function fillOptions(form, request) {
   for (const [name, value] of Object.entries(chosenOptions(request))) {
     const control = form.elements[name];
     if (typeof value === "boolean") control.checked = value;
-    else control.value = Array.isArray(value) ? value.join("x") : value;
+    else control.value = Array.isArray(value) ? value.join(isList(name) ? "\n" : "x") : value;
     unfold(control);
   }
 }

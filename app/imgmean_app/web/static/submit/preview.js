@@ -17,11 +17,14 @@ function thumbnail({ key, label, shape, thumbnail: src }) {
   );
 }
 
-function advice({ samples, bad_samples: bad }, request) {
+function advice({ format, samples, bad_samples: bad }, request) {
   const sizes = new Set(samples.map(({ shape }) => shape.slice(1).join()));
-  const isUndeclared = samples.some(
-    ({ shape, channel_order: order }) => order === "unknown" && [3, 4].includes(shape[0]),
-  );
+  // Image files with no colours hold bands, whose order nobody needs to declare.
+  const isUndeclared =
+    !format.startsWith("image ") &&
+    samples.some(
+      ({ shape, channel_order: order }) => order === "unknown" && [3, 4].includes(shape[0]),
+    );
   const fault = bad.length > 0 && `Record "${bad[0].key}" ${bad[0].reason}.`;
   const remedy = 'A job fails on this record, unless you pass `on_error="skip"`.';
   return [
