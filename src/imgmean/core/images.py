@@ -87,6 +87,8 @@ def is_finite(pixels: Array) -> bool:
 def channels_first(pixels: Array) -> Array:
     """Returns a dense copy with the last axis moved to the front. The type must be summable."""
     channels = pixels.shape[-1]
+    if channels > 4 and pixels.flags.c_contiguous:
+        return cv2.transpose(pixels.reshape(-1, channels)).reshape(channels, *pixels.shape[:-1])
     if not 1 < channels <= 4:
         return np.ascontiguousarray(np.moveaxis(pixels, -1, 0))
     planes = np.empty((channels, 1, pixels.size // channels), pixels.dtype)

@@ -12,7 +12,7 @@ from imgmean.stats.sums import Sums, channel_squares, origin_of, wide_type
 _LARGE_BYTE_IMAGE, _CACHED_BYTES = 8 * 1024, 512 * 1024
 # With fewer images than this, adding them one by one is quicker than summing them first.
 _MANY_IMAGES = 8
-_BYTES_IN_INT32 = 0x7FFFFFFF // 0xFF
+_INT32_MAX = 2**31 - 1
 
 
 class CpuReducer:
@@ -22,9 +22,11 @@ class CpuReducer:
         self._squares = np.zeros_like(self._origin)
         is_byte = like.dtype == np.uint8
         self._is_compiled = is_byte and like.nbytes >= _LARGE_BYTE_IMAGE
-        # Bytes are summed in 32 bits, which are carried over before they overflow.
-        self._sums = np.zeros(like.size, np.int32 if is_byte else wide_type(like.dtype))
-        self._room = _BYTES_IN_INT32 if is_byte else sys.maxsize
+        # Values of 8 and 16 bits are summed in 32, which are carried over before they overflow.
+        is_narrow = like.dtype.kind != "f" and like.itemsize <= 2
+        self._sums = np.zeros(like.size, np.int32 if is_narrow else wide_type(like.dtype))
+        self._capacity = _INT32_MAX // (256**like.itemsize - 1) if is_narrow else sys.maxsize
+        self._room = self._capacity
         self._carried: list[Array] = []
         # Small images that come one by one wait here, to be summed in one call.
         self._waiting = np.empty((_CACHED_BYTES // like.nbytes, *like.shape), like.dtype)
@@ -36,7 +38,7 @@ class CpuReducer:
             self._add(part)
             self._add_waiting()
             self._carried.append(self._sums)
-            self._sums, self._room = np.zeros_like(self._sums), _BYTES_IN_INT32
+            self._sums, self._room = np.zeros_like(self._sums), self._capacity
         self._add(batch)
 
     def finish(self) -> Sums:
@@ -72,7 +74,7 @@ class CpuReducer:
         if rows.dtype == np.uint8:
             self._sums += cv2.reduce(rows, 0, cv2.REDUCE_SUM, dtype=cv2.CV_32S).ravel()
         elif rows.dtype.kind != "f":
-            self._sums += rows[0] if len(rows) == 1 else rows.sum(axis=0, dtype=np.int64)
+            self._sums += rows[0] if len(rows) == 1 else rows.sum(axis=0, dtype=self._sums.dtype)
         elif len(rows) == 1:
             cv2.accumulate(rows, self._sums[np.newaxis])
         else:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import cv2
+import numpy as np
 
 from imgmean.core.batches import Record
 from imgmean.core.channels import order_name, white_of
@@ -108,6 +109,9 @@ def _thumbnail(image: Image, order: str, value_max: float | None) -> bytes:
     channels, height, width = image.pixels.shape
     step = max(1, max(height, width) // (4 * THUMBNAIL_SIDE))
     planes = image.pixels[: 3 if channels == 4 else None, ::step, ::step]
+    if image.valid is not None:  # the zeros that stand for no data would flatten the contrast
+        valid = image.valid[: len(planes), ::step, ::step]
+        planes = np.where(valid, planes, planes[valid].min() if valid.any() else 0)
     small = picture_of(planes, order, value_max)
     if (scale := THUMBNAIL_SIDE / max(height, width)) < 1:
         size = max(1, round(width * scale)), max(1, round(height * scale))

@@ -14,6 +14,8 @@ _NEAR_ZERO_STDS = 16
 _VECTOR_VALUES, _VALUES_A_CALL = 32, 2048
 # A widened copy of some images holds about this many values, to stay in the core's cache.
 _WIDE_VALUES = 64 * 1024
+# The squares of this many 16-bit values stay under 2**50, which a double's rounding cannot change.
+_EXACT_WORDS = 2**18
 
 
 @dataclass
@@ -175,9 +177,10 @@ def channel_squares(rows: Array, origin: Array) -> Array:
     is_float = rows.dtype.kind == "f"
     is_shifted = is_float and origin.any()
     has_long_runs = planes.shape[2] >= _VECTOR_VALUES and planes[:, 0].size >= _VALUES_A_CALL
-    if has_long_runs and (is_float or rows.dtype == np.uint8) and not is_shifted:
-        # OpenCV sums the squares as doubles. For bytes they need rounding, since some builds square
-        # a square root.
+    is_exact = rows.dtype == np.uint8 or (rows.itemsize == 2 and planes[:, 0].size <= _EXACT_WORDS)
+    if has_long_runs and (is_float or is_exact) and not is_shifted:
+        # OpenCV sums the squares as doubles. For integers they need rounding, since some builds
+        # square a square root.
         squares = np.array([cv2.norm(each, cv2.NORM_L2SQR) for each in planes.swapaxes(0, 1)])
         return squares if is_float else np.rint(squares).astype(np.int64).astype(object)
     squares, step = np.zeros_like(origin), max(_WIDE_VALUES // rows.shape[1], 1)

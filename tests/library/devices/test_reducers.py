@@ -91,7 +91,7 @@ def test_white_images_do_not_overflow_narrow_counters(new_reducer, count, shape)
 @pytest.mark.parametrize("shape", [(1, 3, 3), (1, 100, 100)])
 @pytest.mark.parametrize("apart", [False, True])
 def test_sums_are_carried_over_whole(apart, shape, monkeypatch):
-    monkeypatch.setattr("imgmean.cpu.reducer._BYTES_IN_INT32", 10)
+    monkeypatch.setattr("imgmean.cpu.reducer._INT32_MAX", 10 * 255)
     images = noise(50, *shape)
     parts = np.split(images, [3, 10, 45])
     assert_sums(reduce(CpuReducer, list(map(list, parts)) if apart else parts), images)
@@ -101,6 +101,15 @@ def test_sums_are_carried_over_whole(apart, shape, monkeypatch):
 def test_a_sum_that_passes_32_bits(new_reducer, batches):
     sums = reduce(new_reducer, np.split(np.full((8_500_000, 1, 1, 1), 255, np.uint8), batches))
     assert sums.pixel_sums.item() == 255 * 8_500_000
+
+
+@pytest.mark.parametrize("extreme", [np.uint16(65535), np.int16(-32768)], ids=str)
+@pytest.mark.parametrize("shape", [(70_000, 1, 1, 2), (3, 2, 512, 512), (3, 2, 513, 512)])
+def test_16_bit_sums_and_squares_are_exact(extreme, shape):
+    images = extreme ^ (noise(*shape) % 4).astype(extreme.dtype)
+    sums, wide = reduce(CpuReducer, [images]), images.astype(np.int64)
+    np.testing.assert_array_equal(sums.pixel_sums, wide.sum(axis=0))
+    assert sums.squares.tolist() == np.square(wide).sum(axis=(0, 2, 3)).tolist()
 
 
 def test_a_batch_is_only_borrowed(new_reducer):

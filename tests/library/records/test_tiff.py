@@ -234,3 +234,34 @@ def test_a_sound_file_that_we_cannot_read_is_not_called_damaged(pixels, settings
     tifffile.imwrite(path, pixels, **settings)
     with pytest.raises(errors.BadRecordError, match=f"{named}.*does not read"):
         compute(path)
+
+
+@pytest.mark.parametrize("byteorder", "<>")
+@pytest.mark.parametrize("bigtiff", [False, True])
+def test_files_of_one_size_are_each_read_by_their_own_tags(byteorder, bigtiff, tmp_path):
+    """The second of each pair fits the first one's template, and the next pair must not."""
+    stored = noise(8, 3, 16, 16, dtype=np.uint16) // 4096 + 10
+    for index, bands in enumerate(stored):
+        is_planar, nodata = index // 2 % 2, 12 + index // 4
+        tifffile.imwrite(
+            tmp_path / f"{index}.tif",
+            bands if is_planar else bands.transpose(1, 2, 0),
+            photometric="minisblack",
+            planarconfig="separate" if is_planar else "contig",
+            metadata=None,
+            extratags=[(42113, "s", 0, f"{nodata:.8f}"), (33922, "d", 6, [index] * 6)],
+            byteorder=byteorder,
+            bigtiff=bigtiff,
+        )
+    nodata = 12 + np.arange(8).reshape(-1, 1, 1, 1) // 4
+    assert_masked_result(compute(tmp_path), np.ma.masked_where(stored == nodata, stored))
+
+
+@pytest.mark.parametrize("cut", [{}, {"tiled": True, "blockxsize": 16, "blockysize": 16}], ids=str)
+def test_a_tile_that_gdal_left_out_altogether_is_nodata(cut, tmp_path):
+    tiles = np.stack([noise(2, 16, 16), *np.full((2, 2, 16, 16), 7, np.uint8)])
+    read = [
+        by_gdal(tmp_path / f"{index}.tif", tile, nodata=7, sparse_ok=True, **cut)
+        for index, tile in enumerate(tiles)
+    ]
+    assert_masked_result(compute(tmp_path), np.ma.stack(read))

@@ -11,6 +11,7 @@ from pydantic import (
     StringConstraints,
     TypeAdapter,
     ValidationError,
+    ValidationInfo,
     field_validator,
 )
 
@@ -45,6 +46,13 @@ class JobRequest(Options):
         """Accepts a size such as `256x256`, which is how error messages spell it."""
         return parse_size(size) if isinstance(size, str) else size
 
+    @field_validator("include", "exclude", "nodata", mode="before")
+    @classmethod
+    def _as_in_python(cls, value: object, info: ValidationInfo) -> object:
+        """Accepts one pattern in place of a list, and refuses `true` in place of a number."""
+        name = str(info.field_name)
+        return getattr(Options.from_keywords({name: value}), name)
+
     @field_validator("source", mode="wrap")
     @classmethod
     def _with_one_complaint(cls, source: object, validate: Callable[[object], object]) -> object:
@@ -54,11 +62,12 @@ class JobRequest(Options):
         except ValidationError as error:
             raise ValueError(error.errors()[-isinstance(source, list)]["msg"]) from None
 
-    @field_validator("root_folder", "key", "layer")
+    @field_validator("root_folder", "key", "layer", "include", "exclude")
     @classmethod
-    def _is_unicode(cls, text: str | None) -> str | None:
+    def _is_unicode(cls, texts: str | tuple[str, ...] | None) -> str | tuple[str, ...] | None:
         """Rejects a lone surrogate, which JSON can spell but no response could encode."""
-        return text and text.encode().decode()
+        "".join(texts or "").encode()
+        return texts
 
     def options(self) -> Options:
         return Options(**{option.name: getattr(self, option.name) for option in fields(Options)})

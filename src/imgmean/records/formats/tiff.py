@@ -20,6 +20,7 @@ from imgmean.records.formats.tiff_samples import (
     fill_gaps_with_nodata,
     samples_of,
 )
+from imgmean.records.formats.tiff_template import TiffTemplate
 from imgmean.records.picture import Picture, damaged
 
 # With these on, tifffile would open other files by the names that this one gives.
@@ -40,12 +41,22 @@ class _Slice(NamedTuple):
 
 
 def read(file: bytes, options: Options) -> list[Picture]:
+    if (template := getattr(_reading, "template", None)) and (picture := template.read(file)):
+        return [picture]
     with _refusing_damage(), tifffile.TiffFile(BytesIO(file), **_THIS_FILE_ONLY) as tiff:  # type: ignore[arg-type]
-        first = tiff.pages.first
+        first, template = tiff.pages.first, None
         if len(tiff.pages) == 1 and first.imagedepth == 1 and not _may_be_a_stack(tiff):
             check_readable(first, [first], file)
-            return [as_picture(samples_of(first, file), first)]
-        slices, mask = list(_slices(tiff, file, options)), _mask_of(tiff)
+            pictures = [as_picture(samples_of(first, file), first)]
+            template = TiffTemplate.of(first, file)
+        else:
+            pictures = _pictures_of_pages(tiff, file, options)
+    _reading.template = template  # only now is the file known to be sound
+    return pictures
+
+
+def _pictures_of_pages(tiff: Any, file: bytes, options: Options) -> list[Picture]:
+    slices, mask = list(_slices(tiff, file, options)), _mask_of(tiff)
     if len(slices) > 1 and options.pages == "channels":
         slices = [_joined(slices)]
     return [

@@ -40,9 +40,11 @@ def check_readable(key: Any, pages: Iterable[Any], file: bytes) -> None:
 
 
 def fill_gaps_with_nodata(page: Any) -> None:
-    """tifffile fills absent tiles with `page.nodata`, which it resets to 0 for extreme floats."""
+    """Makes tifffile fill in the tiles that a sparse file leaves out."""
     if page.dtype.kind == "f" and (nodata := _nodata_of(page)) is not None:
-        page.nodata = nodata
+        page.nodata = nodata  # tifffile resets it to 0 for the extreme floats that GDAL uses
+    if not any(page.databytecounts):
+        page.is_contiguous = False  # tifffile would take the file's start for the only tile
 
 
 def samples_of(page: Any, file: bytes) -> Array:
@@ -52,9 +54,13 @@ def samples_of(page: Any, file: bytes) -> Array:
         return _rgb_by_pillow(page, file)
     fill_gaps_with_nodata(page)
     try:
-        samples: Array = page.asarray(maxworkers=1, squeeze=False)
+        return samples_last(page.asarray(maxworkers=1, squeeze=False))
     except NotImplementedError as error:
         raise unsupported(f"a rare kind of TIFF ({error})") from error
+
+
+def samples_last(samples: Array) -> Array:
+    """Turns tifffile's planes x depth x height x width x samples into height x width x samples."""
     planes, _, height, width, _ = samples.shape
     return samples[0, 0] if planes == 1 else np.moveaxis(samples.reshape(-1, height, width), 0, 2)
 
