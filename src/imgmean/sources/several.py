@@ -26,6 +26,7 @@ from imgmean.records.formats.table import IMAGE_ENDINGS
 from imgmean.records.unbatching import first_records
 from imgmean.sources.base import Snapshot, Source
 from imgmean.sources.images.folder import FolderSource, ImageFilesSource
+from imgmean.sources.images.selection import Selection
 from imgmean.storage.files import reading
 from imgmean.storage.patterns import expand, is_pattern, would_match
 from imgmean.storage.roots import Roots, StrPath
@@ -137,7 +138,8 @@ class SeveralSources(Source[list[Part]]):
         return members + [self._images(images)] * bool(images)
 
     def _images(self, names: list[str]) -> ImageFilesSource:
-        return ImageFilesSource(brief_names(names), self.roots.base, self.roots, tuple(names))
+        base, selection = self.roots.base, Selection.of(self.options)
+        return ImageFilesSource(brief_names(names), base, self.roots, tuple(names), selection)
 
     def _refuse_means(self, names: list[str]) -> None:
         """Refuses a mean among the sources: a pattern also matches what an earlier run wrote."""

@@ -17,6 +17,7 @@ from imgmean.core.errors import (
 from imgmean.core.options import Options
 from imgmean.sources.base import Source
 from imgmean.sources.candidate import Candidate
+from imgmean.sources.images.selection import refuse_unused_patterns
 from imgmean.storage.files import reading
 from imgmean.storage.patterns import is_pattern
 from imgmean.storage.roots import ANYWHERE, Roots, StrPath
@@ -65,6 +66,7 @@ def _open_one(name: str, roots: Roots, options: Options) -> Source[Any]:
                 candidate
             )
             if source:
+                refuse_unused_patterns(name, getattr(source, "dataset", source).format, options)
                 return source
         raise _refusal(candidate)
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from io import TextIOWrapper
 from pathlib import Path
 
-from imgmean.core.errors import ForbiddenPathError, UnknownFormatError
+from imgmean.core.errors import ForbiddenPathError, UndeclaredError, UnknownFormatError, printable
 from imgmean.core.options import Options
 from imgmean.storage.files import reading
 from imgmean.storage.roots import Roots
@@ -49,6 +49,7 @@ class Lookup:
     roots: Roots
     bases: tuple[Path, ...]
     prefix: str = ""
+    trusts_first: bool = False  # whether Caffe's own rule names the first base
 
     @classmethod
     def near(cls, file: Path, roots: Roots) -> "Lookup":
@@ -67,6 +68,36 @@ class Lookup:
         """Returns the first base under which any of the first few paths exists."""
         sample = [self.prefix + path for path in paths[:_PATHS_TRIED]]
         return next((base for base in self.bases if self._has_any(base, sample)), self.bases[0])
+
+    def require_one_base(self, name: str, paths: Sequence[str]) -> None:
+        """Asks for `root_folder` if another base fits the paths as well, and has other files."""
+        base = self.base_for(paths)
+        if self.trusts_first and base == self.bases[0]:
+            return
+        sample = paths[:: len(paths) // _PATHS_TRIED + 1]
+        found = [self._identity(self.join(base, path)) for path in sample]
+        for other in dict.fromkeys(self.bases[self.bases.index(base) + 1 :]):
+            theirs = [self._identity(self.join(other, path)) for path in sample]
+            differing = (
+                path
+                for path, one, its in zip(sample, found, theirs, strict=True)
+                if its and its != one
+            )
+            if theirs.count(None) <= found.count(None) and (path := next(differing, None)):
+                first, second = (
+                    printable(os.path.join(each, self.prefix)) for each in (base, other)
+                )
+                raise UndeclaredError(
+                    f"{name}: its paths, such as {printable(path)}, fit two folders that hold "
+                    f'different files.\nPass `root_folder="{first}"` or `root_folder="{second}"`.'
+                )
+
+    def _identity(self, file: str) -> tuple[int, int] | None:
+        """Returns a value that is equal for all paths to one file, or None if there is no file."""
+        with suppress(ForbiddenPathError, OSError):
+            status = self.roots.resolve(file).stat()
+            return status.st_dev, status.st_ino
+        return None
 
     def join(self, base: Path | str, path: str) -> str:
         path = self.prefix + path

@@ -88,6 +88,9 @@ def test_where_a_lists_paths_start(images, tmp_path, monkeypatch):
     write_list(other := tmp_path / "other", images // 2)
     assert_result(imgmean.compute(path, root_folder=other), images // 2)
     monkeypatch.chdir(other)
+    with pytest.raises(errors.UndeclaredError, match="fit two folders"):
+        imgmean.compute(path)
+    (tmp_path / "pictures").rename(tmp_path / "away")
     assert_result(imgmean.compute(path), images // 2)
 
 

@@ -3,7 +3,7 @@
 import os
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import compress, pairwise
 from pathlib import Path
@@ -15,6 +15,7 @@ from imgmean.core.errors import BadRecordError
 from imgmean.core.options import MAX_IMAGE_VALUES, Options
 from imgmean.sources.base import Snapshot, Source
 from imgmean.sources.cuts import stable_cuts
+from imgmean.sources.images.selection import Selection
 from imgmean.sources.text_files import Lookup, read_text
 from imgmean.storage.files import _may_be_linked, fingerprint_of, is_among
 from imgmean.storage.roots import Roots, StrPath
@@ -107,6 +108,7 @@ class ListingSource(Source[tuple[str, Sequence[tuple[str, Detail]]]]):
     """A text file whose entries are each an image's path and a detail, such as its label."""
 
     lookup: Lookup
+    selection: Selection = field(default=Selection(), kw_only=True)
 
     @abstractmethod
     def parse(self, text: str) -> list[tuple[str, Detail]]: ...
@@ -136,11 +138,31 @@ class ListingSource(Source[tuple[str, Sequence[tuple[str, Detail]]]]):
         return fingerprint_of("list", self.files())
 
     def snapshot(self, scratch: Path) -> FilesSnapshot[tuple[str, Detail]]:
-        return FilesSnapshot(self.lookup.roots, *self.listed())
+        listed = self._entries()
+        base, entries, files = self._found(listed)
+        if listed and not entries:
+            raise self.selection.nothing_left(self.name)
+        self.lookup.require_one_base(self.name, [path for path, _ in entries])
+        counts = self.records_in(entries)
+        snapshot = FilesSnapshot(self.lookup.roots, base, entries, files, counts)
+        snapshot.passed_over = len(listed) - len(entries)
+        return snapshot
+
+    def records_in(self, entries: list[tuple[str, Detail]]) -> list[int]:
+        return [1] * len(entries)
 
     def listed(self) -> tuple[Path, list[tuple[str, Detail]], list[str]]:
-        """Returns the base folder, the entries, and their files."""
-        entries = self.parse(read_text(self.name, self.path, self.lookup.roots))
+        """Returns the base folder, the entries that are taken, and their files."""
+        return self._found(self._entries())
+
+    def _entries(self) -> list[tuple[str, Detail]]:
+        return self.parse(read_text(self.name, self.path, self.lookup.roots))
+
+    def _found(
+        self, entries: list[tuple[str, Detail]]
+    ) -> tuple[Path, list[tuple[str, Detail]], list[str]]:
+        if self.selection:
+            entries = [entry for entry in entries if self.selection.reaches(entry[0])]
         paths = [path for path, _ in entries]
         base = self.lookup.base_for(paths)
         return base, entries, list(map(partial(self.lookup.join, str(base)), paths))

@@ -12,6 +12,7 @@ from imgmean.core.options import Options
 from imgmean.records.formats.table import IMAGE_ENDINGS, is_image_file
 from imgmean.sources.candidate import Candidate
 from imgmean.sources.images.files import ImageFile, ListingSource, file_reader
+from imgmean.sources.images.selection import Selection
 from imgmean.sources.text_files import Lookup, as_path, lines_of
 
 Entry = tuple[str, Label | None]
@@ -32,7 +33,10 @@ def recognise(candidate: Candidate) -> "ImageListSource | None":
     _, first = first_listed(candidate, lookup)
     is_list = any(map(names_an_image, _first_lines(candidate)[:2]))
     is_list = is_list or bool(first and is_image_file(first.start))
-    return ImageListSource(candidate.name, candidate.path, lookup) if is_list else None
+    if not is_list:
+        return None
+    selection = Selection.of(candidate.options)
+    return ImageListSource(candidate.name, candidate.path, lookup, selection=selection)
 
 
 def first_listed(candidate: Candidate, lookup: Lookup) -> tuple[str, Candidate | None]:

@@ -5,7 +5,6 @@ import re
 from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
-from pathlib import Path
 
 import numpy as np
 
@@ -17,12 +16,8 @@ from imgmean.records.decoding import with_picture
 from imgmean.records.formats.table import pictures_of
 from imgmean.records.picture import Picture
 from imgmean.sources.candidate import Candidate
-from imgmean.sources.images.files import (
-    FilesSnapshot,
-    ImageFile,
-    ListingSource,
-    file_reader,
-)
+from imgmean.sources.images.files import ImageFile, ListingSource, file_reader
+from imgmean.sources.images.selection import Selection
 from imgmean.sources.text_files import Lookup, as_path
 
 # The header has the image's index, path, channels, height, width and number of windows.
@@ -37,7 +32,8 @@ def recognise(candidate: Candidate) -> "WindowSource | None":
     if not IMAGE_HEADER.match(candidate.text):
         return None
     lookup = Lookup.for_list(candidate.path, candidate.roots, candidate.options)
-    return WindowSource(candidate.name, candidate.path, lookup)
+    selection = Selection.of(candidate.options)
+    return WindowSource(candidate.name, candidate.path, lookup, selection=selection)
 
 
 @dataclass(frozen=True)
@@ -79,10 +75,8 @@ class WindowSource(ListingSource[list[Window]]):
         blocks = filter(str.strip, re.split(r"(?m)^(?=[ \t]*#\s*\d)", text))
         return [entry for entry in map(self._parse_block, blocks) if entry[1]]
 
-    def snapshot(self, scratch: Path) -> FilesSnapshot[Entry]:
-        base, entries, files = self.listed()
-        counts = [len(windows) for _, windows in entries]
-        return FilesSnapshot(self.lookup.roots, base, entries, files, counts)
+    def records_in(self, entries: list[Entry]) -> list[int]:
+        return [len(windows) for _, windows in entries]
 
     def read(self, shard: Entries) -> Generator[Record]:
         (base, entries), read = shard, file_reader(self.lookup.roots)

@@ -20,6 +20,7 @@ from imgmean.sources.arrays.hdf5.source import Hdf5Source
 from imgmean.sources.base import Snapshot, Source
 from imgmean.sources.candidate import Candidate
 from imgmean.sources.images.image_list import ImageListSource
+from imgmean.sources.images.selection import Selection
 from imgmean.sources.images.windows import Sampling, WindowSource
 from imgmean.sources.leveldb import source as leveldb
 from imgmean.sources.lmdb import source as lmdb
@@ -46,7 +47,9 @@ def recognise(candidate: Candidate) -> "NetSource | None":
 @dataclass(frozen=True)
 class NetSource(Source[Any]):
     dataset: Source[Any]
-    base: Path  # where the layer's source was found
+    written: str  # the layer's source, as the net has it
+    lookup: Lookup  # where that is looked for
+    base: Path  # where it was found
     resize: tuple[int, int] | None
     color: Color | None
     layer_digest: str
@@ -72,6 +75,7 @@ class NetSource(Source[Any]):
         return f"{self.dataset.fingerprint()}-{self.layer_digest}"
 
     def snapshot(self, scratch: Path) -> Snapshot[Any]:
+        self.lookup.require_one_base(self.name, [self.written])
         snapshot = self.dataset.snapshot(scratch)
         snapshot.base = snapshot.base or self.base
         return snapshot
@@ -92,7 +96,8 @@ def layer_source(
         raise BadNetError(
             f"{where} has no dataset: a program feeds it.\nPass its arrays to imgmean.compute()."
         )
-    near_net = Lookup.near(net, roots)
+    # Caffe takes every path from its working directory, so a source that is there is not in doubt.
+    near_net = replace(Lookup.near(net, roots), trusts_first=True)
     if options.root_folder:
         near_net = replace(near_net, bases=(roots.resolve(options.root_folder), *near_net.bases))
     written = settings.text("source")
@@ -109,15 +114,17 @@ def layer_source(
 
     lookup = Lookup.for_list(path, roots, options)
     if not options.root_folder:
-        lookup = Lookup(roots, (base, *lookup.bases, *net.parents), settings.text("root_folder"))
+        bases = base, *lookup.bases, *net.parents
+        lookup = Lookup(roots, bases, settings.text("root_folder"), trusts_first=True)
+    selection = Selection.of(options)
     color: Color | None = None
     dataset: Source[Any]
     if layer.type == "ImageData":
-        dataset = ImageListSource(its_name, path, lookup)
+        dataset = ImageListSource(its_name, path, lookup, selection=selection)
         size = settings.integer("new_height"), settings.integer("new_width")
         color = "color" if settings.flag("is_color", default=True) else "gray"
     elif layer.type == "WindowData":
-        dataset = WindowSource(its_name, path, lookup, _sampling(where, layer))
+        dataset = WindowSource(its_name, path, lookup, _sampling(where, layer), selection=selection)
         size = (layer.transform.integer("crop_size"),) * 2
     elif layer.type == "HDF5Data":
         key = options.key or ("data" if "data" in layer.tops else next(iter(layer.tops), None))
@@ -133,7 +140,8 @@ def layer_source(
         elif layer.transform.flag("force_gray"):
             color = "gray"
     digest = f"{zlib.crc32(ascii((layer.tops, settings, layer.transform)).encode()):08x}"
-    return NetSource(name, net, dataset, base, size if any(size) else None, color, digest)
+    new_size = size if any(size) else None
+    return NetSource(name, net, dataset, written, near_net, base, new_size, color, digest)
 
 
 def _database(candidate: Candidate) -> Source[Any]:

@@ -1,0 +1,109 @@
+"""The options `include` and `exclude`, which say what paths of a dataset are taken."""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+
+from imgmean.core.errors import EmptyDatasetError, InvalidOptionError
+from imgmean.core.options import Options
+
+_FORMATS_WITHOUT_PATHS = ("lmdb", "leveldb", "hdf5", "npy", "npz")
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Patterns as in .gitignore, for paths that are relative to the dataset."""
+
+    include: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, options: Options) -> "Selection":
+        """Raises InvalidOptionError for a pattern that cannot be parsed."""
+        _rules(options.include), _rules(options.exclude)
+        return cls(options.include, options.exclude)
+
+    def __bool__(self) -> bool:
+        return bool(self.include or self.exclude)
+
+    @property
+    def answers_all(self) -> bool:
+        return "*" in self.include
+
+    def includes(self, path: str) -> bool:
+        return not self.include or _matches(self.include, path)
+
+    def excludes(self, path: str) -> bool:
+        """Whether `exclude` matches the path. A folder's path ends in a slash."""
+        return bool(self.exclude) and _matches(self.exclude, path)
+
+    def takes(self, path: str) -> bool:
+        """Whether a file is taken, given that the folders above it are not excluded."""
+        return self.includes(path) and not self.excludes(path)
+
+    def reaches(self, path: str) -> bool:
+        """Whether a file is taken. As in git, nothing below an excluded folder is."""
+        path = path.removeprefix("./").lstrip("/")
+        above = (path[: slash.end()] for slash in re.finditer("/", path))
+        return self.takes(path) and not (self.exclude and any(map(self.excludes, above)))
+
+    def names_each(self, one: str, other: str) -> bool:
+        """Whether `include` takes two files by different patterns, which shows an intent."""
+        rules = _rules(self.include)
+        return any(bool(rule.search(one)) != bool(rule.search(other)) for rule, _ in rules)
+
+    def nothing_left(self, name: str) -> EmptyDatasetError:
+        given = [f'`include="{each}"`' for each in self.include]
+        given += [f'`exclude="{each}"`' for each in self.exclude]
+        return EmptyDatasetError(
+            f"{name}: no image is left by {' and '.join(given)}.\nPatterns are as in .gitignore, "
+            "and match the paths inside the dataset, such as cats/ or *.png."
+        )
+
+
+def refuse_unused_patterns(name: str, format: str, options: Options) -> None:
+    """Refuses patterns for a dataset that has no paths, since they would change nothing."""
+    if format in _FORMATS_WITHOUT_PATHS and (options.exclude or set(options.include) - {"*"}):
+        option = "exclude" if options.exclude else "include"
+        raise InvalidOptionError(
+            f"{name}: `{option}` chooses among image files, and this dataset is {format}.\n"
+            "Leave the option out, and name only the sources that you want."
+        )
+
+
+def literal(text: str) -> str:
+    """Returns the part of a pattern that matches `text`, in a form that a message can quote."""
+    escaped = re.sub(r"[\\*?\[\]]|^[!#]", r"\\\g<0>", text)
+    return "".join(char if char.isprintable() and char not in '"`' else "?" for char in escaped)
+
+
+def _matches(patterns: tuple[str, ...], path: str) -> bool:
+    for rule, is_positive in _rules(patterns):
+        if rule.search(path):
+            return is_positive
+    return False
+
+
+@lru_cache(maxsize=64)
+def _rules(patterns: tuple[str, ...]) -> list[tuple[re.Pattern[str], bool]]:
+    """Returns each pattern's expression and sign. The last comes first, since it decides."""
+    return [_rule(pattern) for pattern in reversed(patterns)]
+
+
+def _rule(pattern: str) -> tuple[re.Pattern[str], bool]:
+    from pathspec import GitIgnoreSpec
+
+    # A shell completes a folder as "./images", and an option's value is never a comment.
+    line = re.sub(r"^#", r"\\#", re.sub(r"^(!?)\./", r"\1/", pattern))
+    # In git, "a/**" matches what is inside the folder, but not the folder itself.
+    line += "/*" if line.endswith("/**") else ""
+    try:
+        [parsed] = GitIgnoreSpec.from_lines([line]).patterns
+    except (ValueError, re.error):
+        pass
+    else:
+        if expression := getattr(parsed, "regex", None):
+            return expression, bool(parsed.include)
+    raise InvalidOptionError(
+        f"{pattern!r} is not a valid pattern.\nWrite `include` and `exclude` as in .gitignore."
+    )
