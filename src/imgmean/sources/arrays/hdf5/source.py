@@ -89,6 +89,9 @@ class Hdf5Source(Source[list[Span]]):
 
     def snapshot(self, scratch: Path) -> ArraysSnapshot:
         base, files = self.listed()
+        if self.is_list:
+            text = read_text(self.name, self.path, self.lookup.roots)
+            self.lookup.require_one_base(self.name, list(map(as_path, lines_of(text))))
         spans, notes = [], []
         for file in files:
             with self._arrays(name := self._name_of(file)) as arrays:
