@@ -130,6 +130,9 @@ def _hash(batch: Batch, digest: xxhash.xxh3_128) -> Batch:
         labels = None if batch.labels is None else batch.labels.tolist()
         digest.update(ascii((batch.start, batch.pixels.shape, batch.pixel_type, labels)).encode())
         digest.update(batch.pixels.data)
+        digest.update(ascii((batch.nodata, batch.unmasked is None)).encode())
+        if batch.unmasked is not None:
+            digest.update(batch.unmasked.tobytes())
         return batch
     assert batch.content, "a source of encoded records says what they hold"
     try:
