@@ -17,7 +17,6 @@ MAX_IMAGE_VALUES = 2**28
 Color = Literal["native", "color", "gray"]
 Framework = Literal["caffe", "torchvision", "timm", "mmengine", "opencv"]
 Blank = Literal["keep", "skip"]
-Axes = str
 
 PILLOW_FRAMEWORKS = ("torchvision", "timm")
 

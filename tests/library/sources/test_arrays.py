@@ -270,8 +270,8 @@ def test_a_loaders_batch_of_grey_images():
 
 
 def test_one_image_with_its_channels_last_is_not_taken_for_many():
-    with pytest.raises(errors.UndeclaredError, match="a first axis"):
-        imgmean.compute(noise(32, 40, 3), axes="hwc")
+    image = noise(32, 40, 3)
+    assert_result(imgmean.compute(image, axes="hwc"), image.transpose(2, 0, 1)[None])
 
 
 def test_a_16_bit_pil_image_is_scaled_to_8_bits_not_clipped():

@@ -6,7 +6,7 @@ from imgmean.core.batches import Value
 from imgmean.core.errors import BadRecordError
 from imgmean.core.images import EncodedImage, Unpacked, channels_first
 from imgmean.core.options import Options
-from imgmean.records.axes import axes_of
+from imgmean.records.axes import as_planes, axes_of_image
 from imgmean.records.formats.table import is_image_file
 from imgmean.records.geometry import from_planes
 from imgmean.records.layouts.datum import parse, shaped, start_of
@@ -41,6 +41,8 @@ def unpack_tensor_protos(value: Value, options: Options) -> Unpacked:
     if pixels.ndim == 2:
         pixels = pixels[np.newaxis]
     # Bytes are channels-last by Caffe2's rule. Its tutorials store floats channels-first.
-    elif image.data_type == _BYTE or axes_of("its image", pixels.shape, options.axes) == "hwc":
+    elif image.data_type == _BYTE:
         pixels = channels_first(pixels)
+    else:
+        pixels = as_planes(pixels, axes_of_image("its image", pixels.shape, options.axes))
     return from_planes(pixels, label, options)

@@ -1,6 +1,6 @@
 """Finds the run of blank images that an interrupted writer leaves at the end of an array file."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -8,6 +8,7 @@ import numpy as np
 from imgmean.core.errors import UndeclaredError
 from imgmean.core.images import Array
 from imgmean.core.options import Blank
+from imgmean.sources.arrays.rows import Rows
 
 MIN_BLANK_RUN = 8
 SKIP_OR_KEEP = 'pass `blank="skip"` to leave them out, or `blank="keep"` to sum them.'
@@ -31,21 +32,24 @@ def _are_blank(rows: Array, fill_values: Collection[Any]) -> Array:
     return blank
 
 
-def start_of_run(
-    read: Callable[[int, int], Array], stop: int, batch: int, fill_values: Collection[Any] = ()
-) -> int:
+def start_of_run(rows: Rows, stop: int, batch: int, fill_values: Collection[Any] = ()) -> int:
     """Returns the row at which the blank images before row `stop` begin.
 
     It reads only one image of a finished array.
     """
     step = 1
     while stop:
-        rows = read(max(stop - step, 0), stop)
-        blank = blank_at_end(rows, fill_values)
+        images = rows.read(max(stop - step, 0), stop)
+        blank = blank_at_end(images, fill_values)
         stop, step = stop - blank, batch
-        if blank < len(rows):
+        if blank < len(images):
             break
-    return stop
+    return end_of_volume(stop, rows.size("d"))
+
+
+def end_of_volume(row: int, depth: int) -> int:
+    """Rounds a row up to a whole volume, since a finished scan often ends in blank slices."""
+    return -(-row // depth) * depth
 
 
 def looks_unfinished(run: range, images: int, in_part: int | None = None) -> bool:

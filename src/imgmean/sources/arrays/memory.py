@@ -13,20 +13,19 @@ import numpy as np
 
 from imgmean.core.batches import ArrayBatch, Batch, Record
 from imgmean.core.errors import BadRecordError, InvalidOptionError
-from imgmean.core.images import (
-    Array,
-    Image,
-    Label,
-    channels_first,
-    check_size,
-    shape_text,
-    summable,
-)
-from imgmean.core.options import Axes, Options
-from imgmean.records.axes import FEW_CHANNELS, axes_of
+from imgmean.core.images import Array, Image, Label, check_size, shape_text
+from imgmean.core.options import Options
+from imgmean.records.axes import as_planes, axes_of_image, axes_of_item
 from imgmean.records.geometry import from_picture, from_planes
 from imgmean.records.picture import Picture
-from imgmean.sources.arrays.spans import ArraysSnapshot, Span, array_batches, whole_span
+from imgmean.sources.arrays.rows import Rows
+from imgmean.sources.arrays.spans import (
+    ArraysSnapshot,
+    Span,
+    declared_nodata,
+    span_batches,
+    whole_span,
+)
 from imgmean.sources.arrays.stack import Stack
 from imgmean.sources.base import Shard, Snapshot, Source
 
@@ -44,7 +43,7 @@ def memory_source(images: Any, options: Options) -> Source[Any]:
         except BadRecordError as error:
             raise InvalidOptionError(f"The source {error}") from error
         if array.dtype != object:
-            return ArraySource(name, _NOWHERE, array, options.axes)
+            return ArraySource(name, _NOWHERE, array, options.axes, declared_nodata(images))
     if isinstance(images, Mapping) or not (isinstance(images, Iterable) or _is_indexed(images)):
         raise InvalidOptionError(
             f"source must be a path, an array or an iterable of images, not {name[1:-1]}."
@@ -69,16 +68,19 @@ class _InMemory(Source[Shard]):
 
 @dataclass(frozen=True)
 class ArraySource(_InMemory[list[Span]]):
-    array: Array
-    axes: Axes | None
+    array: Array  # it may be a masked array
+    axes: str | None
+    nodata: float | None
     format = "array"
 
     def snapshot(self, scratch: Path) -> ArraysSnapshot:
         return ArraysSnapshot([whole_span(self.name, self.path, "", self.array, self.axes)])
 
     def read(self, shard: list[Span]) -> Generator[ArrayBatch]:
+        masked = _mask_of(self.array)
         for span in shard:
-            yield from array_batches(span, span.start, self.array[span.start : span.stop])
+            mask = None if masked is None else Rows.of(masked, span.axes)
+            yield from span_batches(span, Rows.of(self.array, span.axes), self.nodata, mask)
 
 
 class _Once(Snapshot[None]):
@@ -91,7 +93,7 @@ class _Once(Snapshot[None]):
 @dataclass(frozen=True)
 class IterableSource(_InMemory[None]):
     items: Any
-    axes: Axes | None
+    axes: str | None
     format = "iterable"
     decoded_order = "rgb"  # as PIL decodes
     can_reread = False
@@ -121,14 +123,37 @@ class IterableSource(_InMemory[None]):
                 with suppress(BadRecordError):  # decoding reports the error later
                     image = _as_array(image)
             shape, label_shape = _shape_of(image), _shape_of(label)
-            is_gray_batch = len(shape) == 3 and label_shape == shape[:1] and shape[0] > FEW_CHANNELS
-            if len(shape) == 4 or is_gray_batch:  # as a DataLoader gives them
-                labels = label if label_shape[:1] == shape[:1] else None
-                for row, each in enumerate(image):
-                    its_label = None if labels is None else _label(labels[row])
-                    yield f"batch {index} row ", row, each, its_label
+            axes = ""
+            if 2 < len(shape) <= 5 and (self.axes or len(shape) > 3 or label_shape):
+                axes = axes_of_item(shape, self.axes, label_shape == shape[:1])
+            if "n" in axes or "d" in axes:
+                yield from _images_in(index, image, label, axes)
             else:
                 yield "item ", index, image, None if label is None else _label(label)
+
+
+def _images_in(
+    index: int, item: Any, label: Any, axes: str
+) -> Iterator[tuple[str, int, Any, Label | None]]:
+    """Yields the images of a volume, or of a batch such as a DataLoader gives."""
+    outer = [axes.index(letter) for letter in "nd" if letter in axes]
+    if outer != list(range(len(outer))):
+        try:
+            item = np.moveaxis(_as_array(item), outer, range(len(outer)))
+        except BadRecordError as error:
+            raise InvalidOptionError(f"Item {index} {error}") from error
+    if "n" not in axes:
+        for depth, image in enumerate(item):
+            yield f"item {index} slice ", depth, image, _label(label)
+        return
+    labels = label if _shape_of(label)[:1] == _shape_of(item)[:1] else None
+    for row, each in enumerate(item):
+        its_label = None if labels is None else _label(labels[row])
+        if "d" in axes:
+            for depth, image in enumerate(each):
+                yield f"batch {index} row {row} slice ", depth, image, its_label
+        else:
+            yield f"batch {index} row ", row, each, its_label
 
 
 def _decode(image: Any, label: Label | None, options: Options) -> Image:
@@ -148,10 +173,10 @@ def _decode(image: Any, label: Label | None, options: Options) -> Image:
         found = f"{type(image).__name__} of {shape_text(array.shape) or 'no'} dimensions"
         raise BadRecordError(f"is not an image, but a {found}")
     check_size(*array.shape)
-    planes = array[np.newaxis] if array.ndim == 2 else array
-    if array.ndim == 3 and axes_of("An image", array.shape, options.axes) == "hwc":
-        planes = channels_first(summable(array)).astype(array.dtype, copy=False)
-    return from_planes(np.ascontiguousarray(planes), label, options)
+    axes, masked = axes_of_image("An image", array.shape, options.axes), _mask_of(array)
+    planes = np.ascontiguousarray(as_planes(np.asarray(array), axes))
+    unmasked = None if masked is None else as_planes(~masked, axes)
+    return from_planes(planes, label, options, unmasked=unmasked)
 
 
 def _pil_in_mode(image: Any, options: Options) -> Any:
@@ -167,16 +192,35 @@ def _pil_in_mode(image: Any, options: Options) -> Any:
         raise BadRecordError(f"cannot be decoded: {error}") from error
 
 
+def _mask_of(array: Array) -> Array | None:
+    """Returns an array that is true where a masked array hides a value, or None without a mask."""
+    if type(array) is np.ndarray or np.ma.getmask(array) is np.ma.nomask:
+        return None
+    return np.ma.getmaskarray(array)
+
+
 def _as_array(image: Any) -> Array:
+    """Returns an array, which is a masked one if the image has a mask."""
     try:
-        return np.asarray(image.detach() if hasattr(image, "detach") else image)
+        if isinstance(image, list | tuple) and _holds_a_mask(image):
+            image = np.ma.stack([_as_array(each) for each in image])
+        array: Array = np.asanyarray(image.detach() if hasattr(image, "detach") else image)
+        return array
     except (TypeError, ValueError) as error:  # such as a tensor on a GPU
         raise BadRecordError(f"cannot be read as an array: {error}") from error
 
 
+def _holds_a_mask(values: Any) -> bool:
+    if not isinstance(values, list | tuple):
+        return isinstance(values, np.ma.MaskedArray)
+    return not set(map(type, values)) <= {int, float} and any(map(_holds_a_mask, values))
+
+
 def _label(label: Any) -> Label | None:
+    if isinstance(label, int | np.integer):  # the usual case needs none of the slower checks
+        return int(label)
     if hasattr(label, "shape") and not _shape_of(label):  # a tensor or a NumPy scalar
-        label = label.item()
+        label = None if isinstance(label, np.ndarray) and np.ma.is_masked(label) else label.item()
     return int(label) if isinstance(label, Integral) else label if isinstance(label, str) else None
 
 

@@ -1,11 +1,13 @@
 """NumPy's .npy and .npz files. Neither is loaded whole, and no pickle in them is loaded."""
 
+import math
 import os
 import zipfile
 import zlib
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from tokenize import TokenError
 from typing import IO, Any, Literal, NamedTuple
@@ -16,19 +18,24 @@ from imgmean.core.batches import ArrayBatch
 from imgmean.core.errors import DamagedDatabaseError, ImgmeanError, UnknownFormatError
 from imgmean.core.images import Array
 from imgmean.core.marks import NPY_MAGIC
-from imgmean.core.options import Axes, Blank
+from imgmean.core.options import Blank
 from imgmean.sources.arrays.blank import (
     blank_at_end,
+    end_of_volume,
     looks_unfinished,
     note_of_skipping,
     start_of_run,
 )
+from imgmean.sources.arrays.rows import Rows
 from imgmean.sources.arrays.spans import (
     ArraysSnapshot,
     Span,
     array_batches,
+    bytes_along_first_axis,
     choose_key,
     rows_a_batch,
+    rows_a_read,
+    span_batches,
     whole_span,
 )
 from imgmean.sources.base import Source
@@ -36,7 +43,7 @@ from imgmean.sources.candidate import Candidate
 from imgmean.storage.files import fingerprint_of, reading
 from imgmean.storage.roots import Roots
 
-_MAX_COLUMN_ORDER_BYTES = 1 << 30
+_MAX_UNPACKED_BYTES = 1 << 30
 
 
 def recognise(candidate: Candidate) -> "NpySource | NpzSource | None":
@@ -57,7 +64,7 @@ class _Header(NamedTuple):
 @dataclass(frozen=True)
 class NpySource(Source[list[Span]]):
     roots: Roots
-    axes: Axes | None
+    axes: str | None
     blank: Blank | None
     format = "npy"
 
@@ -72,12 +79,12 @@ class NpySource(Source[list[Span]]):
         array, span = self._mapped()
         stop = span.stop
         if self.blank != "keep":
-            stop = start_of_run(lambda start, end: array[start:end], stop, rows_a_batch(span))
-        return _snapshot(self.name, span, stop, self.blank)
+            stop = start_of_run(Rows.of(array, span.axes), stop, rows_a_read(span))
+        return _snapshot(self.name, span, stop, self.blank, partial(bool, not stop))
 
     def read(self, shard: list[Span]) -> Generator[ArrayBatch]:
         [span] = (Span(*each) for each in shard)
-        yield from array_batches(span, span.start, self._mapped()[0][span.start : span.stop])
+        yield from span_batches(span, Rows.of(self._mapped()[0], span.axes))
 
     def _mapped(self) -> tuple[Array, Span]:
         """Maps the array. It checks the header each time, since the file may have been replaced."""
@@ -95,7 +102,7 @@ class NpySource(Source[list[Span]]):
 @dataclass(frozen=True)
 class NpzSource(Source[list[Span]]):
     roots: Roots
-    axes: Axes | None
+    axes: str | None
     key: str | None
     blank: Blank | None
     format = "npz"
@@ -112,11 +119,16 @@ class NpzSource(Source[list[Span]]):
             headers = {name[:-4]: _read_header(archive.open(name)) for name in members}
         if not headers:
             raise UnknownFormatError(f"{self.name}: this zip holds no arrays.\nUnpack it first.")
-        key = choose_key(self.name, {key: each.shape for key, each in headers.items()}, self.key)
+        shapes = {key: each.shape for key, each in headers.items()}
+        key = choose_key(self.name, shapes, self.key, self.axes)
         span = whole_span(self.name, self.path, key, headers[key], self.axes)
-        if headers[key].is_column_order and span.stop * span.row_bytes > _MAX_COLUMN_ORDER_BYTES:
+        if headers[key].is_column_order:
+            held, order = span.stop * span.row_bytes, "is in Fortran order"
+        else:
+            held, order = bytes_along_first_axis(span), f"has the axes {span.axes}"
+        if held > _MAX_UNPACKED_BYTES and (headers[key].is_column_order or held > span.row_bytes):
             raise UnknownFormatError(
-                f"{self.name}: the array is in Fortran order, which cannot be streamed from a zip, "
+                f"{self.name}: the array {order}, which cannot be streamed from a zip, "
                 "and is over the limit of 1 GiB.\nUnpack it, and name the .npy."
             )
         stop = span.stop
@@ -125,7 +137,8 @@ class NpzSource(Source[list[Span]]):
             stop = 0
             for start, rows in self._unpacked(span):
                 stop = _end_of_drawn(stop, start, rows)
-        return _snapshot(self.name, span._replace(step=span.stop or 1), stop, self.blank)
+        span = span._replace(step=span.stop or 1)
+        return _snapshot(self.name, span, stop, self.blank, partial(self._is_blank, span))
 
     def read(self, shard: list[Span]) -> Generator[ArrayBatch]:
         [span] = (Span(*each) for each in shard)
@@ -137,19 +150,29 @@ class NpzSource(Source[list[Span]]):
                 if self.blank is None:
                     drawn = _end_of_drawn(drawn, start, rows)
                     if start + len(rows) == span.stop:
-                        _snapshot(self.name, span, drawn, None)  # raises if it looks unfinished
+                        # This raises if the array looks unfinished.
+                        _snapshot(self.name, span, drawn, None, lambda: False)
                 yield from array_batches(span, start, rows[: span.stop - start])
+
+    def _is_blank(self, span: Span) -> bool:
+        with closing(self._unpacked(span)) as unpacked:
+            return all(blank_at_end(rows) == len(rows) for _, rows in unpacked)
 
     def _unpacked(self, span: Span) -> Generator[tuple[int, Array]]:
         """Yields all the array's rows in batches, each with the index of its first row."""
         # The member checks its CRC when its end is read.
         with self._archive() as archive, archive.open(f"{span.key}.npy") as member:
             shape, is_column_order, dtype = _read_header(member)
-            step = max(shape[0], 1) if is_column_order else rows_a_batch(span)
-            for start in range(0, shape[0], step):
-                count = min(step, shape[0] - start)
-                rows = np.frombuffer(member.read(count * span.row_bytes), dtype)
-                yield start, rows.reshape(count, *shape[1:], order="F" if is_column_order else "C")
+            order: Literal["F", "C"] = "F" if is_column_order else "C"
+            is_streamed = span.axes.startswith("n") and not is_column_order
+            step = max(rows_a_batch(span) // span.depth if is_streamed else shape[0], 1)
+            for first in range(0, shape[0], step):
+                its_shape = (min(step, shape[0] - first), *shape[1:])
+                values = np.frombuffer(member.read(math.prod(its_shape) * dtype.itemsize), dtype)
+                rows = Rows.of(values.reshape(its_shape, order=order), span.axes)
+                for start in range(0, rows.count, batch := rows_a_read(span)):
+                    stop = min(start + batch, rows.count)
+                    yield first * span.depth + start, rows.read(start, stop)
 
     @contextmanager
     def _archive(self) -> Iterator[zipfile.ZipFile]:
@@ -167,10 +190,13 @@ def _end_of_drawn(so_far: int, start: int, rows: Array) -> int:
     return start + drawn if drawn else so_far
 
 
-def _snapshot(name: str, span: Span, drawn: int, blank: Blank | None) -> ArraysSnapshot:
+def _snapshot(
+    name: str, span: Span, drawn: int, blank: Blank | None, is_blank: Callable[[], bool]
+) -> ArraysSnapshot:
     """Returns the snapshot of an array whose images are blank from row `drawn` on."""
+    drawn = end_of_volume(drawn, span.depth)
     if not looks_unfinished(run := range(drawn, span.stop), span.stop):
-        return ArraysSnapshot([span])
+        return ArraysSnapshot([span], is_blank=is_blank)
     note = note_of_skipping(name, run, span.stop, blank)
     return ArraysSnapshot([span._replace(stop=drawn)], notes=[note])
 

@@ -9,8 +9,7 @@ import numpy as np
 from imgmean.core.batches import BATCH_BYTES, ArrayBatch
 from imgmean.core.errors import ImgmeanError
 from imgmean.core.images import Label
-from imgmean.core.options import Axes
-from imgmean.records.axes import axes_of
+from imgmean.records.axes import axes_of_image
 from imgmean.sources.arrays.spans import array_batches, whole_span
 
 _MAX_BYTES, _MAX_LABEL = BATCH_BYTES // 8, 2**63
@@ -24,7 +23,7 @@ class Stack:
     Either all of them have an integer label, or none has a label.
     """
 
-    def __init__(self, axes: Axes | None) -> None:
+    def __init__(self, axes: str | None) -> None:
         self._axes = axes
         self._form: _Form | None = None
         self._prefix, self._start = "", 0
@@ -43,7 +42,7 @@ class Stack:
         if not count:
             self._rows = np.empty((BATCH_BYTES // image.nbytes, *image.shape), image.dtype)
             try:
-                axes = axes_of("", image.shape, self._axes) if image.ndim == 3 else "chw"
+                axes = "n" + axes_of_image("", image.shape, self._axes)
                 self._span = whole_span("", Path(), "", self._rows, axes)
             except ImgmeanError:  # decoded alone, the image gets an error that names it
                 return False
@@ -63,7 +62,7 @@ class Stack:
 
 def _form_of(image: Any, label: Label | None) -> _Form | None:
     """Returns what stacked images must have in common, or None if this one cannot be stacked."""
-    is_small = type(image) is np.ndarray and image.ndim <= 3 and 0 < image.nbytes <= _MAX_BYTES
+    is_small = type(image) is np.ndarray and image.ndim in (2, 3) and 0 < image.nbytes <= _MAX_BYTES
     if is_small and (label is None or (isinstance(label, int) and abs(label) < _MAX_LABEL)):
         return image.shape, image.dtype, label is None
     return None

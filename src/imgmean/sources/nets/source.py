@@ -128,8 +128,8 @@ def layer_source(
         size = (layer.transform.integer("crop_size"),) * 2
     elif layer.type == "HDF5Data":
         key = options.key or ("data" if "data" in layer.tops else next(iter(layer.tops), None))
-        axes, size = options.axes or "chw", (0, 0)
-        dataset = Hdf5Source(its_name, path, lookup, True, axes, key, options.blank)
+        axes, size = options.axes, (0, 0)
+        dataset = Hdf5Source(its_name, path, lookup, True, axes, key, options.blank, is_blob=True)
     else:
         dataset = _database(Candidate(its_name, path, roots, options))
         resize = layer.transform.part("resize_param")

@@ -5,6 +5,7 @@ import os
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -12,18 +13,21 @@ import numpy as np
 from imgmean.core.batches import ArrayBatch
 from imgmean.core.errors import UnknownFormatError, printable
 from imgmean.core.images import Array
-from imgmean.core.options import Axes, Blank
+from imgmean.core.options import Blank
 from imgmean.sources.arrays.blank import note_of_skipping
 from imgmean.sources.arrays.hdf5.files import Hdf5Files, is_hdf5
 from imgmean.sources.arrays.hdf5.stored import Hdf5Array
-from imgmean.sources.arrays.hdf5.unfinished import unfinished_runs
+from imgmean.sources.arrays.hdf5.unfinished import blanks_of
 from imgmean.sources.arrays.hdf5.virtual import Hdf5Arrays, VirtualArray
+from imgmean.sources.arrays.members import without_blank_members
+from imgmean.sources.arrays.rows import Rows
 from imgmean.sources.arrays.spans import (
     ArraysSnapshot,
     Span,
     array_batches,
+    bytes_along_first_axis,
     choose_key,
-    rows_a_batch,
+    rows_a_read,
     whole_span,
 )
 from imgmean.sources.base import Source
@@ -54,9 +58,10 @@ def holds_hdf5(candidate: Candidate) -> bool:
 class Hdf5Source(Source[list[Span]]):
     lookup: Lookup
     is_list: bool
-    axes: Axes | None
+    axes: str | None
     key: str | None
     blank: Blank | None
+    is_blob: bool = False  # whether a net reads it, and so takes the first axis as the images
     format = "hdf5"
 
     def owns(self, real_path: Path) -> bool:
@@ -92,30 +97,37 @@ class Hdf5Source(Source[list[Span]]):
         if self.is_list:
             text = read_text(self.name, self.path, self.lookup.roots)
             self.lookup.require_one_base(self.name, list(map(as_path, lines_of(text))))
+        members = [self._snapshot_of(file) for file in files]
+        is_blank = partial(bool, all(member.is_blank() for member in members))
+        kept = without_blank_members(list(map(self._name_of, files)), members, self.blank)
+        spans = [span for each in kept if isinstance(each, ArraysSnapshot) for span in each.spans]
+        return ArraysSnapshot(spans, base, [note for each in kept for note in each.notes], is_blank)
+
+    def _snapshot_of(self, file: str) -> ArraysSnapshot:
+        with self._arrays(name := self._name_of(file)) as arrays:
+            array, span = self._images(arrays, file)
+            rows, batch = array.images(span.axes), _chunked_rows_a_read(span)
+            blanks = blanks_of(name, span.key, array, rows, batch, self.blank)
         spans, notes = [], []
-        for file in files:
-            with self._arrays(name := self._name_of(file)) as arrays:
-                array, span = self._images(arrays, file)
-                runs = unfinished_runs(name, span.key, array, _rows_a_read(span), self.blank)
-            for run in runs:
-                notes.append(note_of_skipping(name, run, span.stop, self.blank))
-                spans.append(span._replace(stop=run.start))
-                span = span._replace(start=run.stop)
-            spans.append(span)
-        return ArraysSnapshot(spans, base, notes)
+        for run in blanks.runs:
+            notes.append(note_of_skipping(name, run, span.stop, self.blank))
+            spans.append(span._replace(stop=run.start))
+            span = span._replace(start=run.stop)
+        return ArraysSnapshot([*spans, span], None, notes, partial(bool, blanks.is_all))
 
     def read(self, shard: list[Span]) -> Generator[ArrayBatch]:
         for span in (Span(*each) for each in shard):
             with self._arrays(self.name) as arrays:
                 if (array := arrays.find(span.file, span.key)) is None:
                     raise ValueError(f"the array {printable(span.key)} is gone")
-                labels, step = arrays.find(span.file, "label"), _rows_a_read(span)
+                labels, step = arrays.find(span.file, "label"), _chunked_rows_a_read(span)
                 if isinstance(array, VirtualArray) and array.is_interleaved():
                     step = max(step, _INTERLEAVED_READ_BYTES // span.row_bytes)
+                rows = array.images(span.axes)
                 for start in range(span.start, span.stop, step):
                     stop = min(start + step, span.stop)
-                    its_labels = _labels(labels, array.shape[0], start, stop)
-                    yield from array_batches(span, start, array.rows(start, stop), its_labels)
+                    images, its_labels = rows.read(start, stop), _labels(labels, rows, start, stop)
+                    yield from array_batches(span, start, images, its_labels, array.nodata)
 
     def listed(self) -> tuple[Path | None, list[str]]:
         if not self.is_list:
@@ -147,30 +159,47 @@ class Hdf5Source(Source[list[Span]]):
             keys.clear()
             arrays.files.root(file).item.visit_links(keys.append)
         shapes = {key: array.shape for key in keys if (array := arrays.find(file, key))}
-        array = arrays.find(file, key := choose_key(name, shapes, self.key))
-        span = whole_span(name, Path(file), key, array, self.axes)
+        array = arrays.find(file, key := choose_key(name, shapes, self.key, self.axes))
+        span = whole_span(name, Path(file), key, array, self.axes, self.is_blob)
         assert array is not None
         short = printable(os.path.basename(file)) if self.is_list else ""
         row_prefix = f"{short} {span.row_prefix}".lstrip()
-        return array, span._replace(row_prefix=row_prefix, step=(array.chunks or [1])[0])
+        return array, span._replace(row_prefix=row_prefix, step=_step(name, array, span))
 
 
-def _rows_a_read(span: Span) -> int:
+def _step(name: str, array: Hdf5Array, span: Span) -> int:
+    """Returns the fewest rows that can be read without unpacking others."""
+    if not isinstance(array, VirtualArray):
+        if not (array.chunks and "n" in span.axes):
+            return 1
+        return array.chunks[span.axes.index("n")] * span.depth
+    held = bytes_along_first_axis(span)
+    if held > max(_MAX_READ_BYTES, span.row_bytes):
+        raise UnknownFormatError(
+            f"{name}: a virtual array with the axes {span.axes} cannot be read image by image, "
+            "and this one is over the limit of 256 MiB.\nCopy its images to a plain array."
+        )
+    return max(held // span.row_bytes, 1)
+
+
+def _chunked_rows_a_read(span: Span) -> int:
     """Returns how many rows to read at once.
 
     HDF5 unpacks a whole compressed chunk for any row of it, so a chunk is read in one go.
     """
-    step = -(-rows_a_batch(span) // span.step) * span.step
+    step = -(-rows_a_read(span) // span.step) * span.step
     return max(1, min(step, _MAX_READ_BYTES // span.row_bytes))
 
 
-def _labels(array: Hdf5Array | None, images: int, start: int, stop: int) -> Array | None:
-    """Returns the rows' labels, or None unless `array` has one whole number for each image."""
+def _labels(array: Hdf5Array | None, rows: Rows, start: int, stop: int) -> Array | None:
+    """Returns the rows' labels, if `array` has one whole number for each image or volume."""
+    images, depth = rows.size("n"), rows.size("d")
     if array is None or math.prod(array.shape) != images or array.shape[:1] != (images,):
         return None
     if array.dtype.kind not in "iuf":
         return None
-    labels = array.rows(start, stop).ravel()
+    of_volumes = array.rows(start // depth, -(-stop // depth)).ravel()
+    labels = of_volumes[np.arange(start, stop) // depth - start // depth]
     with np.errstate(invalid="ignore"):
         whole = labels.astype(np.int64)
     return whole if (whole == labels).all() else None

@@ -15,6 +15,8 @@ from imgmean.core.errors import UnknownFormatError, printable
 from imgmean.core.images import Array
 from imgmean.sources.arrays.hdf5.files import Hdf5Files, Node
 from imgmean.sources.arrays.hdf5.selections import Selection, everything, size_of, slice_of
+from imgmean.sources.arrays.rows import Rows
+from imgmean.sources.arrays.spans import declared_nodata
 
 
 class Hdf5Array(ABC):
@@ -27,6 +29,13 @@ class Hdf5Array(ABC):
 
     def rows(self, start: int, stop: int) -> Array:
         return self.read((range(start, stop), *everything(self.shape[1:])), self.dtype)
+
+    def images(self, axes: str) -> Rows:
+        return Rows(self.shape, axes, lambda box: self.read(box, self.dtype))
+
+    @cached_property
+    def nodata(self) -> float | None:
+        return declared_nodata(self._node.item)
 
     def fill_values(self) -> set[Any]:
         """Returns the values that HDF5 gives for data that was never written."""
@@ -77,12 +86,12 @@ class StoredArray(Hdf5Array):
         )
         return self._chunk_corners.issuperset(product(*needed))
 
-    def rows_reached(self) -> int:
-        """Returns the number of rows up to the end of the last chunk that was written."""
+    def reached(self, axis: int) -> int:
+        """Returns the length of an axis up to the end of the last chunk that was written."""
         if not self.chunks or self._has_every_chunk:
-            return self.shape[0]
-        ends = (corner[0] + self.chunks[0] for corner in self._chunk_corners)
-        return min(max(ends, default=0), self.shape[0])
+            return self.shape[axis]
+        ends = (corner[axis] + self.chunks[axis] for corner in self._chunk_corners)
+        return min(max(ends, default=0), self.shape[axis])
 
     @cached_property
     def _has_every_chunk(self) -> bool:

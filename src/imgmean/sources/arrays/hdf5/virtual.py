@@ -95,6 +95,11 @@ class VirtualArray(Hdf5Array):
                 line = _read_flat(*self._source(part), start, start + width, self.dtype)
                 yield range(rows[0], rows[-1] + 1), line
 
+    def part_ranges(self, axis: int) -> set[range]:
+        """Returns the indices of each part that is consecutive along an axis."""
+        taken = (part.target[axis] for part in self._parts)
+        return {range(each[0], each[-1] + 1) for each in taken if is_contiguous(each)}
+
     def is_interleaved(self) -> bool:
         """Whether a few consecutive rows may come from more parts than are kept open."""
         rest = everything(self.shape[1:])
