@@ -32,7 +32,7 @@ def summary(source: str | Sequence[str], report: "Report", outputs: Sequence[str
     if report.base and report.format not in ("image folder", "several"):
         rows.append(("paths from", report.base))
     if report.passed_over:
-        rows.append(("passed over", f"{report.passed_over:,} hidden, or not images"))
+        rows.append(("passed over", f"{report.passed_over:,} hidden, excluded or not images"))
     rows += [("note", with_flags(note)) for note in report.notes]
     if report.reused:
         rows.append(("reused", f"{report.reused:,} from the cache"))

@@ -24,6 +24,7 @@ from imgmean.core.marks import MARKED_BYTES, is_marked
 from imgmean.core.options import Options
 from imgmean.records.formats.table import IMAGE_ENDINGS
 from imgmean.records.unbatching import first_records
+from imgmean.sources.arrays.members import without_blank_members
 from imgmean.sources.base import Snapshot, Source
 from imgmean.sources.images.folder import FolderSource, ImageFilesSource
 from imgmean.sources.images.selection import Selection
@@ -95,6 +96,8 @@ class SeveralSources(Source[list[Part]]):
         snapshots = [member.snapshot(scratch) for member in members]
         layouts = [self._layout_of(*pair) for pair in zip(members, snapshots, strict=True)]
         _require_one_layout(members, layouts)
+        member_names = [member.name for member in members]
+        snapshots = without_blank_members(member_names, snapshots, self.options.blank)
         # A plan takes the layout from the first record, so the databases go first.
         order = sorted(range(len(members)), key=lambda index: not layouts[index])
         snapshot = SeveralSnapshots(names, [(members[index], snapshots[index]) for index in order])

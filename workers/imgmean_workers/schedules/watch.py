@@ -134,6 +134,7 @@ class Watch:
         if self.observation.problem or (records is not None and records < records_before):
             seconds *= SHRUNK_PATIENCE
             reason = f"The dataset has {records:,} records, down from {records_before:,}"
+            reason = reason if records else "The dataset is empty or cannot be read"
             reason = "The dataset cannot be read" if self.observation.problem else reason
         # Counting may take a pass over the keys, so it is done only once the dataset has settled.
         wants_count = records is None and self._unchanged_for >= seconds
