@@ -37,13 +37,13 @@ def replacing(path: Path, data: bytes, writer: str = "", roots: Roots = ANYWHERE
                 os.close(descriptor)
 
 
-def discard_staged(folder: Path, writer: str) -> None:
+def discard_staged(folder: Path, writer: str, roots: Roots = ANYWHERE) -> None:
     """Removes the files that `writer` has staged in the folder.
 
     A writer that is only frozen then cannot put them in place when it resumes.
     """
-    with suppress(OSError):
-        for file in folder.glob(f".imgmean-{writer}*.tmp"):
+    with suppress(OSError), roots.folder(folder) as held:
+        for file in held.glob(f".imgmean-{writer}*.tmp"):
             file.unlink(missing_ok=True)
 
 

@@ -35,15 +35,15 @@ def fingerprint_of(kind: str, files: Iterable[StrPath]) -> str:
 
 def is_among(real_path: Path, files: Iterable[str]) -> bool:
     """Whether `real_path` is one of the files, or where one that is missing would be."""
-    may_be_linked = _may_be_linked(real_path)
+    follows_links = may_be_linked(real_path)
     return any(
         os.path.realpath(file) == str(real_path)
         for file in files
-        if file.endswith(real_path.name) or (may_be_linked and os.path.islink(file))
+        if file.endswith(real_path.name) or (follows_links and os.path.islink(file))
     )
 
 
-def _may_be_linked(real_path: Path) -> bool:
+def may_be_linked(real_path: Path) -> bool:
     """Whether a link under another name could lead to this file and expose it to overwriting.
 
     Only an existing file can be lost that way.

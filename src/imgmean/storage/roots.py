@@ -47,18 +47,21 @@ class Roots:
         Never open the result by its name: use `open`, `folder` or `listing`.
         """
         try:
-            real = Path(os.path.realpath(self.base / path))
+            # Each call of realpath may fail, if a link is swapped while the call follows it.
+            real = os.path.realpath(self.base / path)
+            # At a loop, realpath gives up and leaves the links that follow unresolved.
+            has_loop = os.path.realpath(real) != real
+            makes_detour = bool(self.allowed) and self._makes_detour(path)
         except (ValueError, OSError) as error:
             raise ForbiddenPathError(
                 f"{os.fspath(path)!r} is not a valid path: {error}."
             ) from error
-        # At a loop, realpath gives up and leaves the links that follow unresolved.
-        if os.path.realpath(real) != str(real):
+        if has_loop:
             raise ForbiddenPathError(f"{path}: this leads through a loop of symlinks.")
-        self._check(path, str(real))
-        if self.allowed and self._makes_detour(path):
+        self._check(path, real)
+        if makes_detour:
             raise self._outside(path)
-        return real
+        return Path(real)
 
     def open(self, path: StrPath) -> BufferedReader:
         """Opens a regular file for reading. Raises OSError or ForbiddenPathError."""
@@ -101,6 +104,8 @@ class Roots:
 
     def is_file(self, path: StrPath) -> bool:
         """Whether a regular file is there. Raises ForbiddenPathError outside the roots."""
+        if not self.is_restricted:
+            return os.path.isfile(os.path.join(self.base, path))
         try:
             pointer = self._point_at(path)
         except (OSError, ValueError):

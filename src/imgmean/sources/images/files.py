@@ -17,7 +17,7 @@ from imgmean.sources.base import Snapshot, Source
 from imgmean.sources.cuts import stable_cuts
 from imgmean.sources.images.selection import Selection
 from imgmean.sources.text_files import Lookup, read_text
-from imgmean.storage.files import _may_be_linked, fingerprint_of, is_among
+from imgmean.storage.files import fingerprint_of, is_among, may_be_linked
 from imgmean.storage.roots import Roots, StrPath
 
 _MAX_FILE_BYTES = 8 * MAX_IMAGE_VALUES
@@ -126,7 +126,7 @@ class ListingSource(Source[tuple[str, Sequence[tuple[str, Detail]]]]):
             return True
         # Parsing a long list takes seconds, and searching it does not.
         name = real_path.name.removeprefix(os.path.basename(self.lookup.prefix))
-        may_be_listed = _may_be_linked(real_path) or name in read_text(
+        may_be_listed = may_be_linked(real_path) or name in read_text(
             self.name, self.path, self.lookup.roots
         )
         return may_be_listed and is_among(real_path, self.listed()[2])
