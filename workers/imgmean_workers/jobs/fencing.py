@@ -39,4 +39,5 @@ def discard_staged_files(state: StateFolder, roots: Roots, job: JobRow, attempt_
     discard_staged(state.results, attempt_id)
     with suppress(ImgmeanError):
         if output := request_of(job).output:
-            discard_staged(roots.starting_at(job.base).resolve(output).parent, attempt_id)
+            roots = roots.starting_at(job.base)
+            discard_staged(roots.resolve(output).parent, attempt_id, roots)
