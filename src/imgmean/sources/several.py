@@ -1,10 +1,9 @@
 """Several sources, or the matches of patterns, read as one dataset."""
 
 import os
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
-from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -22,17 +21,16 @@ from imgmean.core.errors import (
 )
 from imgmean.core.marks import MARKED_BYTES, is_marked
 from imgmean.core.options import Options
-from imgmean.records.formats.table import IMAGE_ENDINGS
 from imgmean.records.unbatching import first_records
 from imgmean.sources.arrays.members import without_blank_members
+from imgmean.sources.arrays.spans import ArraysSnapshot
 from imgmean.sources.base import Snapshot, Source
-from imgmean.sources.images.folder import FolderSource, ImageFilesSource
-from imgmean.sources.images.selection import Selection
+from imgmean.sources.images.files import FilesSnapshot
+from imgmean.sources.images.folder import ImageFilesSource
+from imgmean.sources.members import Members, OpenOne, is_folder
 from imgmean.storage.files import reading
-from imgmean.storage.patterns import expand, is_pattern, would_match
+from imgmean.storage.patterns import is_pattern, would_match
 from imgmean.storage.roots import Roots, StrPath
-
-_DATABASES = ("lmdb", "leveldb")
 
 
 class Part(NamedTuple):
@@ -53,7 +51,7 @@ class SeveralSources(Source[list[Part]]):
     given: tuple[str, ...]
     roots: Roots  # with an absolute base, since a reader may have another working directory
     options: Options
-    open_one: Callable[[str, Roots, Options], Source[Any]]
+    open_one: OpenOne
     format = "several"
 
     @property
@@ -61,37 +59,41 @@ class SeveralSources(Source[list[Part]]):
         return printable(brief_names([os.path.join(self.roots.base, each) for each in self.given]))
 
     def adjust(self, options: Options) -> Options:
-        def reading_of(member: Source[Any]) -> Options:
+        # Most members leave the options as they are, so only one member of each result is kept.
+        readings: dict[tuple[object, ...], tuple[str, Options]] = {}
+        for member in self._current():
             adjusted = member.adjust(options)
-            return replace(adjusted, color=adjusted.color or "native")
-
-        first, *others = self.members()
-        for other in others:
-            for option in ("color", "resize"):
-                if getattr(reading_of(first), option) != getattr(reading_of(other), option):
-                    raise UndeclaredError(
-                        f"{first.name} and {other.name} differ in their default {option}.\n"
-                        f"Pass `{option}` to read both alike."
-                    )
-        return reading_of(first)
+            defaults = adjusted.color or "native", adjusted.resize
+            readings.setdefault(defaults, (member.name, adjusted))
+        (name, first), *others = readings.values()
+        if others:
+            other_name, other = others[0]
+            has_same_color = (first.color or "native") == (other.color or "native")
+            option = "resize" if has_same_color else "color"
+            raise UndeclaredError(
+                f"{name} and {other_name} differ in their default {option}.\n"
+                f"Pass `{option}` to read both alike."
+            )
+        return replace(first, color=first.color or "native")
 
     def owns(self, real_path: Path) -> bool:
         patterns = (name for name in self.given if is_pattern(name, self.roots))
         return any(would_match(each, real_path, self.roots) for each in patterns) or any(
-            member.owns(real_path) for member in self.members()
+            member.owns(real_path) for member in self._current()
         )
 
     def files(self) -> list[StrPath]:
-        return [file for member in self.members() for file in member.files()]
+        return [file for member in self._current() for file in member.files()]
 
     def fingerprint(self) -> str:
-        versions = [(str(member.path), member.fingerprint()) for member in self.members()]
+        versions = [(str(member.path), member.fingerprint()) for member in self._current()]
         return f"several-{xxh3_128_hexdigest(ascii(versions).encode())}"
 
     def snapshot(self, scratch: Path) -> "SeveralSnapshots":
-        names = self.names()
-        members = self._open(names)
-        _refuse_overlap(members)
+        finder = self._finder()
+        matches = finder.find(self.given)
+        names, members = [name for name, _ in matches], finder.open_all(matches)
+        finder.refuse_overlap(matches, members)
         self._refuse_means(names)
         snapshots = [member.snapshot(scratch) for member in members]
         layouts = [self._layout_of(*pair) for pair in zip(members, snapshots, strict=True)]
@@ -105,8 +107,9 @@ class SeveralSources(Source[list[Part]]):
         return snapshot
 
     def read(self, shard: list[Part]) -> Generator[Batch]:
+        members = self._finder()
         for name, path, its_shard in shard:
-            member = self.open_one(name, self.roots, self.options) if name else self._images([])
+            member = members.open(name) if name else members.images([])
             if str(member.path) != path:
                 raise DatasetChangingError.of(name)
             prefix = _key_prefix(member)
@@ -117,37 +120,24 @@ class SeveralSources(Source[list[Part]]):
                     else:
                         yield replace(batch, prefix=prefix + batch.prefix)
 
-    def names(self) -> list[str]:
-        """Returns the paths that were given, with each pattern replaced by its matches."""
-        names = []
-        with reading(self.name):
-            for name in self.given:
-                names += expand(name, self.roots) if is_pattern(name, self.roots) else [name]
-        return names
+    def check_members(self) -> None:
+        """Raises if a member is missing, or is not a dataset."""
+        self._current()
 
-    def members(self) -> list[Source[Any]]:
-        return self._open(self.names())
+    def _finder(self) -> Members:
+        return Members(self.roots, self.options, self.open_one)
 
-    def _open(self, names: list[str]) -> list[Source[Any]]:
-        """Opens the members. All single image files become one member, since there may be many."""
-        images, members = [], []
-        for name in names:
-            if name.lower().endswith(IMAGE_ENDINGS) and self.roots.is_file(name):
-                images.append(name)
-            else:
-                members.append(self.open_one(name, self.roots, self.options))
-        if sum(map(_is_folder, members)) > 1:
-            members = [_labelled(member) for member in members]
-        return members + [self._images(images)] * bool(images)
-
-    def _images(self, names: list[str]) -> ImageFilesSource:
-        base, selection = self.roots.base, Selection.of(self.options)
-        return ImageFilesSource(brief_names(names), base, self.roots, tuple(names), selection)
+    def _current(self) -> list[Source[Any]]:
+        members = self._finder()
+        return members.open_all(members.find(self.given))
 
     def _refuse_means(self, names: list[str]) -> None:
-        """Refuses a mean among the sources: a pattern also matches what an earlier run wrote."""
+        """Refuses a mean among the arrays, since a pattern also matches what an earlier run wrote.
+
+        The scan passes over a picture that is a mean.
+        """
         for name in names:
-            if name.lower().endswith((".png", ".npy")) and self.roots.is_file(name):
+            if name.lower().endswith(".npy") and self.roots.is_file(name):
                 with reading(name), self.roots.open_raw(name) as file:
                     if is_marked(file.read(MARKED_BYTES)):
                         raise InvalidOptionError(
@@ -160,12 +150,14 @@ class SeveralSources(Source[list[Part]]):
 
         Raises for an empty member, which would otherwise go unnoticed.
         """
-        if snapshot.records and getattr(member, "dataset", member).format not in _DATABASES:
+        # Arrays and image files have no layout, and there may be too many of them to try each.
+        if snapshot.records and isinstance(snapshot, ArraysSnapshot | FilesSnapshot):
             return None
         for shard in snapshot.split(1):
             with closing(member.read(shard)) as batches:
-                if layout := first_records(member.name, batches, self.options)[0]:
-                    return layout.name
+                layout, records = first_records(member.name, batches, self.options)
+                if layout or next(records, None):
+                    return layout.name if layout else None
         raise EmptyDatasetError.of(member.name)
 
 
@@ -212,42 +204,11 @@ def _total(counts: Sequence[int | None]) -> int | None:
     return None if None in counts else sum(filter(None, counts))
 
 
-def _is_folder(member: Source[Any]) -> bool:
-    return isinstance(member, FolderSource) and member.path.is_dir()
-
-
-def _labelled(member: Source[Any]) -> Source[Any]:
-    if not (isinstance(member, FolderSource) and _is_folder(member)):
-        return member
-    name = Path(member.name).name
-    return replace(member, label=printable(member.path.name if name in ("", "..") else name))
-
-
 def _key_prefix(member: Source[Any]) -> str:
     """Returns the prefix of a member's keys, so that an error tells which member holds a record."""
     if isinstance(member, ImageFilesSource):
         return ""
-    return printable(os.path.join(member.name, "") if _is_folder(member) else f"{member.name}: ")
-
-
-def _refuse_overlap(members: list[Source[Any]]) -> None:
-    """Refuses a file that is in two sources, since it would be counted twice."""
-    owners: dict[str, tuple[int, str]] = {}
-    real_folder = cache(os.path.realpath)
-
-    def claim(file: str, owner: tuple[int, str]) -> None:
-        if (other := owners.setdefault(file, owner)) != owner:
-            raise InvalidOptionError(
-                f"{other[1]} and {owner[1]} overlap: both hold {file}.\nName each image only once."
-            )
-
-    for index, member in enumerate(members):
-        for place, file in enumerate(member.files()):
-            if isinstance(member, ImageFilesSource):  # each of its files was named on its own
-                claim(os.path.realpath(file), (-1 - place, member.names[place]))
-            else:
-                folder, name = os.path.split(file)
-                claim(os.path.join(real_folder(folder), name), (index, member.name))
+    return printable(os.path.join(member.name, "") if is_folder(member) else f"{member.name}: ")
 
 
 def _require_one_layout(members: list[Source[Any]], layouts: list[str | None]) -> None:

@@ -3,8 +3,10 @@
 import os
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from imgmean.core.errors import (
@@ -19,7 +21,7 @@ from imgmean.sources.base import Source
 from imgmean.sources.candidate import Candidate
 from imgmean.sources.images.selection import refuse_unused_patterns
 from imgmean.storage.files import reading
-from imgmean.storage.patterns import is_pattern
+from imgmean.storage.patterns import is_pattern, names_of
 from imgmean.storage.roots import ANYWHERE, Roots, StrPath
 
 # Each of these modules has `recognise(candidate)`, which returns a source or None. They are asked
@@ -42,33 +44,36 @@ def open_source(
     location: StrPath | Sequence[StrPath], roots: Roots = ANYWHERE, options: Options = Options()
 ) -> Source[Any]:
     """Opens a path, a pattern, or several of those, which are read as one dataset."""
-    several = [location] if isinstance(location, str | os.PathLike) else location
-    names = tuple(os.fspath(each) for each in several)
+    names = names_of(location)
     if len(names) == 1 and not is_pattern(names[0], roots):
         return _open_one(names[0], roots, options)
     from imgmean.sources.several import SeveralSources
 
     roots = replace(roots, base=roots.base.absolute())
     source = SeveralSources(brief_names(names), Path(os.devnull), names, roots, options, _open_one)
-    source.members()  # raises if a member is missing, or is not a dataset
+    source.check_members()
     return source
 
 
-def _open_one(name: str, roots: Roots, options: Options) -> Source[Any]:
-    path = roots.resolve(name)
+def _open_one(name: str, roots: Roots, options: Options, path: Path | None = None) -> Source[Any]:
+    """Opens one path. `path` is its real path, if the caller has already resolved it."""
+    path = path or roots.resolve(name)
     with reading(name):
         if not name or not path.exists():
             looked = "" if name == str(path) else f" (looked for {path})"
             raise SourceNotFoundError(f"{name}: no such file or folder{looked}.")
         candidate = Candidate(name, path, roots, options)
         for module in SOURCES:
-            source: Source[Any] | None = import_module(f".{module}", __package__).recognise(
-                candidate
-            )
+            source: Source[Any] | None = _imported(module).recognise(candidate)
             if source:
                 refuse_unused_patterns(name, getattr(source, "dataset", source).format, options)
                 return source
         raise _refusal(candidate)
+
+
+@cache
+def _imported(module: str) -> ModuleType:
+    return import_module(f".{module}", __package__)
 
 
 def _refusal(candidate: Candidate) -> ImgmeanError:

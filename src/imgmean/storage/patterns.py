@@ -2,13 +2,13 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from fnmatch import fnmatchcase
+from fnmatch import translate
 from pathlib import Path
 
 from imgmean.core.errors import InvalidOptionError, SourceNotFoundError
-from imgmean.storage.roots import Roots
+from imgmean.storage.roots import Roots, StrPath
 
 MAX_ALTERNATIVES = 100_000
 
@@ -16,12 +16,22 @@ _WILDCARD = re.compile(r"[*?]|\[[^/]+\]")
 _BRACES = re.compile(r"\{[^{}]*(,|\.\.)[^{}]*\}")
 
 
+# A match is a path, and whether a listing showed that it is a regular file and no link.
+Match = tuple[str, bool]
+
+
+def names_of(paths: StrPath | Sequence[StrPath]) -> tuple[str, ...]:
+    """Returns one path or pattern, or a list of them, as a tuple of strings."""
+    several = [paths] if isinstance(paths, str | os.PathLike) else paths
+    return tuple(os.fspath(each) for each in several)
+
+
 def is_pattern(name: str, roots: Roots) -> bool:
     """Whether the name is a pattern. A path that exists never is."""
     return bool(_WILDCARD.search(name) or _BRACES.search(name)) and not _exists(name, roots)
 
 
-def expand(pattern: str, roots: Roots) -> list[str]:
+def expand(pattern: str, roots: Roots) -> list[Match]:
     """Returns the paths that match, in order. Every alternative in braces must match something."""
     paths = []
     for alternative in _alternatives(pattern):
@@ -38,7 +48,7 @@ def would_match(pattern: str, real_path: Path, roots: Roots) -> bool:
     """Whether a file that is written to this path would be among the matches."""
     for alternative in _alternatives(pattern):
         folders, name = os.path.split(_with_a_name(alternative))
-        if _fits(real_path.name, name) and any(
+        if _matcher(name)(real_path.name) and any(
             roots.resolve(folder) == real_path.parent for folder in _folders(folders, roots)
         ):
             return True
@@ -63,13 +73,15 @@ def _with_a_name(pattern: str) -> str:
     return re.sub(r"(?<![^/])\*\*$", "*", pattern.rstrip("/") or pattern)
 
 
-def _matches(pattern: str, roots: Roots) -> Iterator[str]:
+def _matches(pattern: str, roots: Roots) -> Iterator[Match]:
     folders, name = os.path.split(_with_a_name(pattern))
+    wants_folders = pattern.endswith("/")
     for folder in _folders(folders, roots):
-        for path in _children(folder, name, roots):
-            is_there = _exists(path, roots) if path == os.path.join(folder, name) else True
-            if is_there and (not pattern.endswith("/") or roots.resolve(path).is_dir()):
-                yield path
+        literal = os.path.join(folder, name)
+        for path, is_plain in _children(folder, name, roots):
+            is_there = path != literal or _exists(path, roots)
+            if is_there and (not wants_folders or roots.resolve(path).is_dir()):
+                yield path, is_plain
 
 
 def _folders(pattern: str, roots: Roots) -> list[str]:
@@ -78,20 +90,25 @@ def _folders(pattern: str, roots: Roots) -> list[str]:
         if part == "**":
             found = list(_at_any_depth(found, roots))
         else:
-            found = [path for folder in found for path in _children(folder, part, roots)]
+            found = [path for folder in found for path, _ in _children(folder, part, roots)]
     return found
 
 
-def _children(folder: str, part: str, roots: Roots) -> list[str]:
+def _children(folder: str, part: str, roots: Roots) -> list[Match]:
     """Returns the paths in `folder` that fit one part of a pattern. A plain name need not exist."""
     literal = os.path.join(folder, part)
     if not _WILDCARD.search(part) or _exists(literal, roots):
-        return [literal]
+        return [(literal, False)]
+    fits, prefix = _matcher(part), os.path.join(folder, "")
     with suppress(FileNotFoundError, NotADirectoryError), roots.listing(folder or ".") as entries:
-        names = sorted(entry.name for entry in entries if _fits(entry.name, part))
-        is_beside_state = roots.private and roots.resolve(folder) == roots.private.parent
-        state = roots.private.name if roots.private and is_beside_state else None
-        return [os.path.join(folder, name) for name in names if name != state]
+        is_plain = {
+            entry.name: entry.is_file(follow_symlinks=False)
+            for entry in entries
+            if fits(entry.name)
+        }
+        if roots.private and roots.resolve(folder) == roots.private.parent:
+            is_plain.pop(roots.private.name, None)
+        return [(prefix + name, is_plain[name]) for name in sorted(is_plain)]
     return []
 
 
@@ -104,12 +121,14 @@ def _at_any_depth(folders: list[str], roots: Roots) -> Iterator[str]:
             seen.add(real)
             yield folder
             inner = _children(folder, "*", roots)
-            pending += [path for path in reversed(inner) if not roots.is_file(path)]
+            pending += [
+                path for path, is_plain in reversed(inner) if not (is_plain or roots.is_file(path))
+            ]
 
 
-def _fits(name: str, part: str) -> bool:
-    """Whether the name fits. As in a shell, a wildcard does not match a hidden file's dot."""
-    return fnmatchcase(name, part) and (part.startswith(".") or not name.startswith("."))
+def _matcher(part: str) -> Callable[[str], object]:
+    """Returns a test of names. As in a shell, a wildcard does not match a hidden file's dot."""
+    return re.compile(("" if part.startswith(".") else r"(?!\.)") + translate(part)).match
 
 
 def _exists(path: str, roots: Roots) -> bool:
