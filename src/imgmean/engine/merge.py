@@ -3,7 +3,12 @@
 from dataclasses import dataclass
 from typing import Any
 
-from imgmean.core.errors import DamagedDatabaseError, EmptyDatasetError, UnknownFormatError
+from imgmean.core.errors import (
+    DamagedDatabaseError,
+    EmptyDatasetError,
+    UndeclaredError,
+    UnknownFormatError,
+)
 from imgmean.engine.plan import Plan
 from imgmean.sources.base import Source
 from imgmean.stats.table import Statistics
@@ -36,6 +41,22 @@ class Merged:
     def add(self, shard: Statistics) -> None:
         self.statistics.merge(shard)
         self.shards += 1
+        if self.plan.source_count > 1 and not self.statistics.context.options.channel_order:
+            self._refuse_mixed_orders()
+
+    def _refuse_mixed_orders(self) -> None:
+        """Refuses decoded colours beside raw ones, whose red and blue may be the other way round.
+
+        One database is exempt, since one program wrote all its records.
+        """
+        in_colour = (kind for kind in self.statistics.moments.sums if kind.channels in (3, 4))
+        if len({kind.has_colors for kind in in_colour}) > 1:
+            raise UndeclaredError(
+                f"{self.source.name}: these sources mix encoded images, which are decoded as bgr, "
+                "with raw records or arrays whose channels could be bgr or rgb.\n"
+                'If those are bgr too, pass `channel_order="bgr"`. If they are rgb, compute '
+                "their mean separately."
+            )
 
     def check_records(self) -> None:
         """Raises unless the shards held all the dataset's records, and a usable one among them."""

@@ -1,12 +1,15 @@
 """Several sources, and patterns, as one dataset. The conformance suite has two more of them."""
 
 import os
+import pickle
 
 import numpy as np
 import pytest
 
 import imgmean
 from imgmean.core import errors
+from imgmean.sources import table
+from imgmean.sources.images.files import FilesSnapshot
 from tests.support.databases import write_lmdb
 from tests.support.datasets import annotated, write_hdf5, write_list, write_pictures
 from tests.support.records import noise, png, raw
@@ -27,11 +30,14 @@ def test_sources_of_every_kind_add_up(cache, images, tmp_path):
     [picture] = write_pictures(tmp_path, images[19:])
     sources = ["folder", "a.npy", tmp_path / "lmdb", "b.h5", picture]
     for _ in range(2):
-        result = imgmean.compute(sources, cache=cache)
+        result = imgmean.compute(sources, cache=cache, channel_order="bgr")
         assert_result(result, images)
     assert result.report.sources == list(map(str, sources))
     np.save("a.npy", images[:4])
-    assert_result(imgmean.compute(sources, cache=cache), [*images[:3], *images[:4], *images[7:]])
+    assert_result(
+        imgmean.compute(sources, cache=cache, channel_order="bgr"),
+        [*images[:3], *images[:4], *images[7:]],
+    )
 
 
 def test_plain_folders_are_labelled_by_their_names(images, tmp_path):
@@ -103,9 +109,48 @@ def test_an_output_that_a_pattern_would_match_is_refused(name, images):
 
 
 def test_a_mean_among_the_matches_is_not_read_as_data(images, tmp_path):
-    imgmean.compute(write_pictures(tmp_path, images)).save("mean.png")
-    with pytest.raises(errors.InvalidOptionError, match=r"mean\.png: this is a mean"):
-        imgmean.compute("*.png")
+    imgmean.compute(write_pictures(tmp_path, images)).save("mean.png", "mean.npy")
+    assert_result(imgmean.compute("*.png"), images)
+    np.save("a.npy", images)
+    with pytest.raises(errors.InvalidOptionError, match=r"mean\.npy: this is a mean"):
+        imgmean.compute("*.npy")
+
+
+@pytest.mark.parametrize("other", ["a.npy", "raw"])
+def test_decoded_colours_beside_raw_ones_need_an_order(other, images, tmp_path):
+    write_pictures(tmp_path / "folder", images)
+    np.save("a.npy", images), write_lmdb(tmp_path / "raw", map(raw, images))
+    with pytest.raises(errors.UndeclaredError, match="channel_order"):
+        imgmean.compute(["folder", other])
+    assert_result(imgmean.compute(["folder", other], channel_order="bgr"), [*images, *images])
+
+
+def test_one_database_may_mix_raw_and_encoded_records(images, tmp_path):
+    write_lmdb(tmp_path / "both", [*map(raw, images[:5]), *map(png, images[5:])])
+    assert_result(imgmean.compute("bot?"), images)
+
+
+def test_an_array_is_recognised_again_only_when_it_has_changed(images, tmp_path, monkeypatch):
+    opened, open_one = [], table._open_one
+    monkeypatch.setattr(table, "_open_one", lambda *all: opened.append(all[0]) or open_one(*all))
+    np.save("a.npy", images[:9]), np.save("b.npy", images[9:])
+    assert_result(imgmean.compute("*.npy", workers=0), images)
+    os.replace(write_hdf5(tmp_path / "new", images[:2]), "b.npy")
+    assert_result(imgmean.compute("*.npy", workers=0), [*images[:9], *images[:2]])
+    assert opened == ["a.npy", "b.npy", "b.npy"]
+
+
+def test_the_members_are_not_pickled_with_the_source(images):
+    np.save("member.npy", images)
+    (source := table.open_source("*.npy")).fingerprint()
+    assert b"member.npy" not in pickle.dumps(source)
+
+
+def test_a_member_that_keeps_no_count_is_not_empty(images, tmp_path, monkeypatch):
+    write_pictures(tmp_path / "a", images[:9]), write_pictures(tmp_path / "b", images[9:])
+    source = table.open_source(["a", "b"])
+    monkeypatch.setattr(FilesSnapshot, "records", property(lambda _: None, lambda *_: None), False)
+    assert source.snapshot(tmp_path).records is None
 
 
 def test_an_error_names_the_member_that_holds_the_record(images, tmp_path):
