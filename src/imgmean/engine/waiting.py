@@ -15,6 +15,7 @@ from imgmean.core.errors import (
     brief_names,
 )
 from imgmean.engine.writers import WaitReason, WriterDetector
+from imgmean.storage.patterns import names_of
 from imgmean.storage.roots import ANYWHERE, Roots, StrPath
 
 MAX_WAIT_SECONDS = 600
@@ -39,24 +40,27 @@ class Waiter:
         self.detector = WriterDetector(os.getpid(), roots, settle_seconds)
         self._waited: float | None = None  # in seconds, not counting scans
 
+    @property
+    def _limit(self) -> float:
+        return MAX_WAIT_SECONDS + self.detector.settle_seconds
+
     def open(self, opener: Callable[[], T], paths: StrPath | Sequence[StrPath]) -> T:
         """Calls `opener`, and retries for as long as a writer of `paths` explains its failure."""
-        paths = [paths] if isinstance(paths, str | os.PathLike) else paths
+        names = names_of(paths)
         while True:
             try:
                 return opener()
             except MAY_BE_NEW as error:
-                if not (wait_reason := self.detector.check_paths(paths, str(error))):
+                if not (wait_reason := self.detector.check_paths(names, str(error))):
                     return opener()  # the writer may have finished since the first call
-            self.wait(brief_names([os.fspath(path) for path in paths]), wait_reason, lambda: None)
+            self.wait(brief_names(names), wait_reason, lambda: None)
 
     def wait(self, name: str, wait_reason: WaitReason, tick: Callable[[], None]) -> None:
         """Returns when it is time to check for a writer again. `tick` may raise to give up."""
         if self._waited is None:
             self._waited = 0
-            log.warning(
-                "%s: waiting for its writer, for up to ten minutes. %s", name, wait_reason.text
-            )
+            limit, reason = _in_words(self._limit), wait_reason.text
+            log.warning("%s: waiting for its writer, for up to %s. %s", name, limit, reason)
         seconds = self.pause(name, wait_reason, self._waited)
         self._waited += seconds
         until = time.monotonic() + seconds
@@ -72,10 +76,16 @@ class Waiter:
 
     def pause(self, name: str, wait_reason: WaitReason, waited: float) -> float:
         """Returns the seconds until the next check. Raises once the wait has lasted too long."""
-        if waited >= MAX_WAIT_SECONDS + self.detector.settle_seconds:
+        if waited >= self._limit:
             raise DatasetChangingError(
-                f"{name}: the dataset is still being written after ten minutes. "
+                f"{name}: the dataset is still being written after {_in_words(self._limit)}. "
                 f"{wait_reason.text}\n"
                 "Run again when the writer has finished."
             )
         return wait_reason.seconds or min(max(waited / 10, _TICK_SECONDS), _MAX_PAUSE_SECONDS)
+
+
+def _in_words(seconds: float) -> str:
+    if seconds < 120 or seconds % 60:
+        return f"{seconds:g} s"
+    return "ten minutes" if seconds == 600 else f"{seconds / 60:g} minutes"

@@ -57,14 +57,15 @@ class WriterDetector:
         has_many_files = is_slow and source.size_hint() is None
         if has_many_files and not (self.settle_seconds or self._may_have_writer(source.path)):
             return fingerprint, None
-        files = _statuses(source.files())
+        paths = source.files()
+        files = _statuses(paths)
         # LevelDB opens a new, empty log for writing even for a program that only reads.
         written = {path: each for path, each in files.items() if not _is_empty_log(path, each)}
         wait_reason = self._writer_of(written)
         if self.settle_seconds and not wait_reason:
-            wait_reason = self._unsettled(
-                written | _statuses(_tables_beside(files.keys() - written))
-            )
+            written |= _statuses(_tables_beside(files.keys() - written))
+            is_one_piece = _is_one_piece(source, paths)
+            wait_reason = self._unsettled((_last_write if is_one_piece else _last_change)(written))
         return fingerprint, wait_reason
 
     def check_after_error(self, source: Source[Any], error: str) -> WaitReason | None:
@@ -81,10 +82,10 @@ class WriterDetector:
             named = (each.path for each in self._being_written() if _is_named(each.path, error))
             paths = [*paths, *named]
         files = _statuses(file for path in paths for file in _data_files(self.roots.base / path))
-        return self._writer_of(files) or self._unsettled(files)
+        return self._writer_of(files) or self._unsettled(_last_write(files))
 
-    def _unsettled(self, files: _Files) -> WaitReason | None:
-        left = _last_write(files) + self.settle_seconds - time.time()
+    def _unsettled(self, since: float) -> WaitReason | None:
+        left = since + self.settle_seconds - time.time()
         if not self.settle_seconds or left <= 0:
             return None
         reason = (
@@ -193,6 +194,24 @@ def _written_at(status: os.stat_result) -> float:
 
 def _last_write(files: _Files) -> float:
     return max(map(_written_at, files.values()), default=0)
+
+
+def _last_change(files: _Files) -> float:
+    """Returns when a file last changed or arrived, even by a copy that kept its times."""
+    return max((status.st_ctime for status in files.values()), default=0)
+
+
+def _is_one_piece(source: Source[Any], files: Iterable[StrPath]) -> bool:
+    """Whether the source is a single database or array file.
+
+    A partial copy of those is detected as damage, so their modification time can be trusted. A
+    partial copy of a folder, a list or a pattern looks like a smaller dataset.
+    """
+    dataset: Path = getattr(source, "dataset", source).path  # a net only names its dataset
+    return all(
+        dataset in (file, file.parent) and not file.name.lower().endswith(IMAGE_ENDINGS)
+        for file in map(Path, files)
+    )
 
 
 def _is_empty_log(path: str, status: os.stat_result) -> bool:
