@@ -39,6 +39,14 @@ def write_project(folder):
         write_text(folder / f"{index}.txt", [f"00{index}.png 0"])
     write_text(folder / "notes", ["mine"])
     write_text(folder / "labels.json", ['{"shape": 1, "channel_mean": 2}'])
+    for name in ("described", "classes", "marked"):
+        (folder / name).mkdir()
+    write_hdf5(folder / "described/a.h5", IMAGES)
+    write_text(folder / "described/meta.json", ['{"mine": 1}'])
+    write_lmdb(folder / "classes/db", map(raw, IMAGES))
+    write_text(folder / "classes/synsets", ["n01440764 tench"])
+    write_hdf5(folder / "marked/a.h5", IMAGES)
+    (folder / "marked/done").touch()
     imgmean.compute(IMAGES).save(*(folder / name for name in MEANS))
 
 
@@ -94,6 +102,11 @@ def test_paths_that_are_alike_are_one_dataset(words, count, project):
         "'0*.png' 'cats/*' mean",
         "batch0.npy single0.npy",
         "batch0.npy single0.npy --overwrite",
+        "batch0.npy single0.npy --axes hwc",
+        "described/* --overwrite",
+        "described/* new.npy --overwrite",
+        "classes/* --overwrite",
+        "marked/*",
     ],
 )
 def test_any_mixture_or_doubt_names_o(words, project):
@@ -101,6 +114,55 @@ def test_any_mixture_or_doubt_names_o(words, project):
     with pytest.raises(imgmean.ImgmeanError, match="Name each output with -o"):
         compute(words.split())
     assert state_of(project) == before
+
+
+@pytest.mark.parametrize(
+    "names", ["a.h5 Meta", "B.h5 a", "ab.h5 a_c", "9.h5 10", "é.h5 f", "a.h5 _SUCCESS"]
+)
+def test_a_patterns_matches_are_in_doubt_in_any_locales_order(names, tmp_path):
+    source, other = (tmp_path / name for name in names.split())
+    write_hdf5(source, IMAGES), other.touch()
+    with pytest.raises(imgmean.ImgmeanError, match="Name each output with -o"):
+        compute([str(source), str(other)])
+
+
+def test_paths_that_no_pattern_gives_are_a_source_and_an_output(project):
+    os.rename("classes/synsets", "classes/classes")
+    compute(["classes/db", "classes/classes", "--overwrite"])
+    (project / "marked/later").touch()
+    compute(["marked/a.h5", "marked/done"])
+    assert Path("classes/classes").read_bytes() == Path("marked/done").read_bytes()
+    assert Path("marked/done").read_bytes() == mean_file(IMAGES)
+
+
+@pytest.mark.parametrize("flags", [[], ["--overwrite"]])
+@pytest.mark.parametrize("pattern", ["cats/*.png", "*/000.png", "batch*.npy", "described/*"])
+def test_a_pattern_right_after_o_is_refused(pattern, flags, project):
+    before = state_of(project)
+    with pytest.raises(imgmean.ImgmeanError, match="follows -o") as raised:
+        compute(["-o", pattern, *flags])
+    assert "overwrite" not in str(raised.value)
+    assert state_of(project) == before
+
+
+def test_an_unmarked_mean_beside_its_array_is_replaced_with_o(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    np.save("train.npy", IMAGES), np.save("mean.npy", np.float32(IMAGES[0]))
+    compute(["train.npy", "-o", "mean.npy", "--overwrite"])
+    assert np.array_equal(np.load("mean.npy"), np.float32(IMAGES.mean(axis=0)))
+
+
+@pytest.mark.parametrize(
+    ("flaw", "cause"), [("cut", "truncated"), ("blank", "are blank"), ("axes", "first or last")]
+)
+def test_a_flaw_in_a_later_array_gets_its_own_error(flaw, cause, project):
+    images = noise(20, 3, 4, 4) if flaw == "axes" else noise(20, 3, 6, 5)
+    np.save("b.npy", images)
+    np.save("a.npy", np.concatenate([images, images * (flaw != "blank")]))
+    if flaw == "cut":
+        os.truncate("a.npy", 500)
+    with pytest.raises(imgmean.ImgmeanError, match=rf"^[ab]\.npy: .*{cause}"):
+        compute(["b.npy", "a.npy"])
 
 
 def test_an_unmarked_mean_of_grey_floats_is_not_taken_for_one_more_image(project):
@@ -134,6 +196,7 @@ def contents(folder):
 
 
 GLOBS = ["*", "*.png", "0*.png", "*.jpg", "*.npy", "batch*", "single*", "cats/*", "*/", "lmdb0/*"]
+GLOBS += ["described/*", "classes/*", "marked/*"]
 NAMES = ["000.png", "001.png", "0.jpg", "batch0.npy", "single1.npy", "0.h5", "0.txt", "lmdb0"]
 NAMES += ["cats", "cats/000.png", "notes", "labels.json", ".", *MEANS]
 NEW = ["new.png", "new.npy", "new.json", "new", "cats/new.png", "0new.png", "batch9.npy"]
@@ -149,12 +212,23 @@ WORDS = st.sampled_from([*NAMES, *GLOBS, *(f"'{each}'" for each in GLOBS)])
 def test_no_command_line_loses_a_file_or_reads_its_own_output(
     paths, outputs, with_flag, tmp_path_factory
 ):
+    words = paths + [word for output in outputs for word in ["-o"] * with_flag + [output]]
+    assert_no_harm(words, tmp_path_factory)
+
+
+@settings(max_examples=100)
+@given(patterns=st.lists(st.sampled_from(GLOBS), min_size=1, max_size=2), after_o=st.booleans())
+def test_overwrite_loses_no_file_to_a_line_of_patterns(patterns, after_o, tmp_path_factory):
+    assert_no_harm(["-o"] * after_o + patterns + ["--overwrite"], tmp_path_factory)
+
+
+def assert_no_harm(words, tmp_path_factory):
+    """Runs the command twice. It may change only means, and may not read what it wrote."""
     clean, folder = (tmp_path_factory.getbasetemp() / name for name in ("clean", "project"))
     if not clean.exists():
         write_project(clean)
     shutil.rmtree(folder, ignore_errors=True)
     before = contents(shutil.copytree(clean, folder))
-    words = paths + [word for output in outputs for word in ["-o"] * with_flag + [output]]
     reports = []
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(folder)

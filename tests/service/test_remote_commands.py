@@ -120,6 +120,28 @@ def test_submit_takes_several_sources_only_with_o(imgmean, folder, source, image
     assert f"{source}, {other}" in imgmean("jobs").stdout
 
 
+def test_submit_replaces_no_file_that_a_pattern_gave(imgmean, images, tmp_path):
+    np.save(tmp_path / "a.npy", images), (tmp_path / "meta.json").write_text("{}")
+    assert "with -o" in imgmean("submit", "a.npy", "meta.json", "--overwrite", status=2).stderr
+
+
+def test_a_new_name_with_the_sources_ending_is_an_output(imgmean, folder, images, tmp_path):
+    source, other, new = (folder / f"{name}.npy" for name in ("x", "y", "new"))
+    np.save(source, images), np.save(other, images)
+    imgmean("submit", source, "out.npy", "--overwrite")
+    assert np.load(tmp_path / "out.npy").shape == images.shape[1:]
+    imgmean("schedule", "add", source, new, "--on-change", "--overwrite")
+    # Only the server sees these relative paths.
+    words = (each.relative_to(folder.parent) for each in (source, other))
+    refusal = imgmean("schedule", "add", *words, "--on-change", "--overwrite", status=2)
+    assert "may exist on the server" in refusal.stderr
+
+
+def test_too_many_paths_get_the_advice_to_quote_the_pattern(imgmean):
+    names = (f"n/{index:05}.npy" for index in range(10_000))
+    assert "in quotes" in imgmean("submit", *names, "-o", "z", status=1).stderr
+
+
 def test_no_download_replaces_a_users_picture(imgmean, service, source, images, tmp_path):
     write_pictures(tmp_path, images[:2])
     before, job = state_of(tmp_path), service.submit(source)

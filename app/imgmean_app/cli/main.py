@@ -57,6 +57,7 @@ def parse(argv: Sequence[str] | None) -> Callable[[], None]:
     # To start quickly, only the chosen command is imported. The general help needs them all.
     names = [words[0]] if words and words[0] in _COMMANDS else list(_COMMANDS)
     arguments = build_parser(names).parse_args(words)
+    arguments.words = words  # argparse forgets which paths came right after -o
     return partial(import_module(_COMMANDS[arguments.command]).run, arguments)
 
 

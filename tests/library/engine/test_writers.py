@@ -9,6 +9,7 @@ from contextlib import ExitStack
 from unittest import mock
 
 import lmdb
+import numpy as np
 import pytest
 
 import imgmean
@@ -19,8 +20,9 @@ from imgmean.sources.images.folder import FolderSource
 from imgmean.sources.table import open_source
 from imgmean.storage import open_files
 from imgmean.storage.roots import Roots
+from imgmean_app.cli.main import parse
 from tests.support.databases import open_leveldb, write_leveldb, write_lmdb
-from tests.support.datasets import SOURCES, write_folder, write_hdf5
+from tests.support.datasets import SOURCES, write_folder, write_hdf5, write_list
 from tests.support.programs import BIN, aged, run
 from tests.support.records import raw
 from tests.support.reference import assert_result, mean_file
@@ -124,7 +126,7 @@ def test_a_writer_that_never_finishes_is_an_error_after_one_warning(dataset, mon
     monkeypatch.setattr(waiting, "MAX_WAIT_SECONDS", 0.3)
     with holding_open(OPEN_LMDB, dataset), pytest.raises(errors.DatasetChangingError) as raised:
         imgmean.compute(dataset)
-    assert "still being written after ten minutes" in str(raised.value)
+    assert "still being written after 0.3 s" in str(raised.value)
     assert len(caplog.records) == 1
 
 
@@ -244,6 +246,30 @@ def test_settling_counts_from_the_last_write(write_any, images):
     path = write_any(map(raw, images))
     assert 2000 < wait_reason_of(aged(path, 600), settle_seconds=3000).seconds <= 2400
     assert not wait_reason_of(path, settle_seconds=599)
+
+
+@pytest.mark.parametrize("count", [1, 5])
+def test_a_copy_that_keeps_file_times_settles_unless_it_is_one_array(count, images, tmp_path):
+    listing = write_list(tmp_path, images[:count])
+    np.save(tmp_path / "a.npy", images), write_hdf5(tmp_path / "a.h5", images)
+    aged(tmp_path)
+    for source in (tmp_path / "pictures", listing, tmp_path / "pictures/*", tmp_path / "*.npy"):
+        assert sign_of(source, settle_seconds=3000)
+    for source in (tmp_path / "a.npy", tmp_path / "a.h5"):
+        assert not sign_of(source, settle_seconds=3000)
+
+
+@pytest.mark.parametrize("written", [0, 500], ids=["empty", "half"])
+def test_an_array_among_a_commands_paths_is_waited_for(
+    written, images, tmp_path, on_warning, capsys
+):
+    np.save(whole := tmp_path / "b.npy", images)
+    (part := tmp_path / "a.npy").write_bytes(whole.read_bytes()[:written])
+    with holding_open(OPEN_FILE, part) as writer:
+        said = on_warning(lambda: (part.write_bytes(whole.read_bytes()), writer("file.close()")))
+        parse(["compute", str(whole), str(part), "--workers=0"])()
+    assert len(said) == 1
+    assert f"{2 * len(images)} images" in capsys.readouterr().out
 
 
 def test_a_leveldb_settles_even_if_its_log_has_been_emptied(images, tmp_path):

@@ -8,7 +8,7 @@ from imgmean.core.errors import InvalidOptionError
 from imgmean_app.cli.local.computing import compute_and_save
 from imgmean_app.cli.local.paths import split_paths
 from imgmean_app.cli.option_flags import add_option_flags, options_from
-from imgmean_app.cli.paths import add_output_flag
+from imgmean_app.cli.paths import add_output_flag, refuse_forgotten_output
 from imgmean_app.cli.progress import progress_bar
 from imgmean_app.cli.summary import summary
 
@@ -55,6 +55,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     options = options_from(arguments)
+    refuse_forgotten_output(arguments.words)
     sources, outputs = split_paths(arguments.paths, arguments.outputs, options, arguments.workers)
     cache = _cache(arguments.cache, arguments.cache_size) if arguments.cache else None
     with progress_bar() as on_progress:

@@ -7,16 +7,25 @@ Without -o, the first path is a source. The first rule that fits decides about t
 3. They are sources if each is a dataset like the first, as a shell's pattern gives them.
 4. They are outputs if only one is in doubt, and --overwrite clearly refers to that one.
 
-If no rule fits, the command fails and asks for -o.
+If no rule fits, the command fails and asks for -o. It also does so if rule 1 or 4 would replace a
+file that is no result, and that one shell pattern may have given along with the first path.
 """
 
 import os
 from collections.abc import Sequence
 from contextlib import closing, suppress
+from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
-from imgmean.core.errors import ImgmeanError, SourceNotFoundError
+from imgmean.core.errors import (
+    ImgmeanError,
+    SourceNotFoundError,
+    UndeclaredError,
+    UnknownFormatError,
+    brief_names,
+)
 from imgmean.core.marks import MARKED_BYTES, is_marked
 from imgmean.core.options import Options
 from imgmean.storage.patterns import expand, is_pattern
@@ -26,9 +35,11 @@ from imgmean_app.cli.paths import (
     ending_of,
     have_same_ending,
     is_clearly_an_output,
+    refuse_matches_as_outputs,
 )
 
 _ARRAY_FORMATS = {"npy", "npz", "hdf5"}
+_ARRAY_ENDINGS = (".npy", ".npz", ".h5", ".hdf5")
 
 
 class _ArrayContents(NamedTuple):
@@ -51,6 +62,7 @@ def split_paths(
 
     in_doubt = [name for name in later if not is_clearly_an_output(name, first)]
     if not in_doubt:
+        refuse_matches_as_outputs(paths)
         return [first], later
     if all(is_pattern(name, ANYWHERE) for name in later):
         _require_matches(later, first)
@@ -59,6 +71,7 @@ def split_paths(
     if may_all_be_sources and _are_alike(paths, options, workers):
         return paths, []
     if options.overwrite and len(in_doubt) == 1 and _is_meant_to_be_replaced(in_doubt[0], first):
+        refuse_matches_as_outputs(paths)
         return [first], later
 
     reason = f"{in_doubt[0]} is neither a new name nor known to be a mean or a report"
@@ -105,9 +118,22 @@ def _are_alike(paths: Sequence[str], options: Options, workers: int | None) -> b
         return False
     from imgmean.engine.pool import Pool
 
+    _wait_for_writers(paths)
     # A reader process opens the files, because a damaged file could crash the command.
     with Pool(0 if workers == 0 else 1, may_fork=True) as pool:
         return pool.call(partial(_files_are_alike, paths, options))
+
+
+def _wait_for_writers(paths: Sequence[str]) -> None:
+    """Waits for the writers of array files, since a half-written file cannot be compared."""
+    from imgmean.engine.waiting import Waiter
+
+    first, waiter = paths[0], Waiter()
+    arrays = [
+        name for name in paths if ending_of(name) in _ARRAY_ENDINGS or have_same_ending(name, first)
+    ]
+    while wait_reason := waiter.detector.check_paths(arrays):
+        waiter.wait(brief_names(paths), wait_reason, lambda: None)
 
 
 def _files_are_alike(paths: Sequence[str], options: Options) -> bool:
@@ -122,11 +148,14 @@ def _files_are_alike(paths: Sequence[str], options: Options) -> bool:
 
 
 def _arrays_are_alike(paths: Sequence[str], options: Options) -> bool:
-    first = _array_contents(paths[0], options)
+    """Compares shapes and types. The computation asks for `blank` or `axes` if it needs them."""
+    options = replace(options, blank="keep")
     try:
-        later = [_array_contents(name, options) for name in paths[1:]]
-    except ImgmeanError as error:
-        raise UnclearPathsError.of(error) from None
+        first, *later = _contents_of_all(paths, options)
+    except UndeclaredError:
+        # The shapes are compared as they are stored. An old mean needs `axes` too, and must get
+        # the error that names -o.
+        first, *later = _contents_of_all(paths, replace(options, axes="chw"))
     if any((each.shape, each.pixel_type) != (first.shape, first.pixel_type) for each in later):
         return False
     # An unmarked mean of grey float32 images looks like a file that holds one more of them.
@@ -134,16 +163,25 @@ def _arrays_are_alike(paths: Sequence[str], options: Options) -> bool:
     return not (first.pixel_type == "float32" and first.images != 1 and has_single_image)
 
 
-def _array_contents(name: str, options: Options) -> _ArrayContents:
-    from imgmean.core.batches import ArrayBatch
-    from imgmean.sources.table import open_source
+def _contents_of_all(paths: Sequence[str], options: Options) -> list[_ArrayContents]:
     from imgmean.storage.scratch import scratch_folder
 
-    source = open_source(name, options=options)
     with scratch_folder() as scratch:
-        snapshot = source.snapshot(scratch)
-        for shard in snapshot.split(1):
-            with closing(source.read(shard)) as batches:
-                if isinstance(rows := next(batches, None), ArrayBatch):
-                    return _ArrayContents(snapshot.records, rows.pixels.shape[1:], rows.pixel_type)
+        first = _array_contents(paths[0], options, scratch)
+        try:
+            return [first, *(_array_contents(name, options, scratch) for name in paths[1:])]
+        except UnknownFormatError as error:  # an array that holds no images may be an output
+            raise UnclearPathsError.of(error) from None
+
+
+def _array_contents(name: str, options: Options, scratch: Path) -> _ArrayContents:
+    from imgmean.core.batches import ArrayBatch
+    from imgmean.sources.table import open_source
+
+    source = open_source(name, options=options)
+    snapshot = source.snapshot(scratch)
+    for shard in snapshot.split(1):
+        with closing(source.read(shard)) as batches:
+            if isinstance(rows := next(batches, None), ArrayBatch):
+                return _ArrayContents(snapshot.records, rows.pixels.shape[1:], rows.pixel_type)
     return _ArrayContents(0, (), "")

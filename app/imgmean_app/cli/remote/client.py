@@ -19,6 +19,8 @@ _PAGE_SIZE = 200
 _REMEDIES = {
     "job_not_found": "`imgmean jobs` lists the jobs.",
     "schedule_not_found": "`imgmean schedule` lists the schedules.",
+    "body_too_large": "Put a pattern in quotes, as in 'shards/*.npy', so that the service expands "
+    "it and not your shell.",
     "source_not_found": "SOURCE is a path on the server, and a relative one starts at its root.",
 }
 
@@ -62,6 +64,14 @@ class Client:
     def call(self, method: str, path: str, **details: Any) -> Json:
         """Returns the job or the schedule in the answer. `details` are passed to `send`."""
         return self._json(self.send(method, path, **details), "id", "status", "request")
+
+    def lacks(self, path: str) -> bool:
+        """Whether the service says that nothing is at this path on the server."""
+        try:
+            self.send("GET", "/v1/preview", query={"source": path})
+        except (RefusedError, InvalidOptionError) as error:
+            return str(error).startswith(f"{path}: no such file or folder")
+        return False
 
     def items(self, path: str, limit: int, status: str | None = None) -> tuple[list[Json], bool]:
         """Returns the newest `limit` items of a list, and whether the list has more."""
@@ -133,6 +143,8 @@ class Client:
             return UnavailableError(
                 detail or f"The service at {url} is unavailable ({status}).\nTry again later."
             )
+        if status == 413 and not code:  # A proxy may have a lower limit than the service.
+            code, detail = "body_too_large", "The request is too large."
         if not code or code == "not_found":
             return self._not_a_service(answer)
         if code == "unauthorized":

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from imgmean_app.cli.help_text import add_examples
 from imgmean_app.cli.option_flags import add_option_flags, options_from
-from imgmean_app.cli.paths import add_output_flag
+from imgmean_app.cli.paths import add_output_flag, refuse_forgotten_output
 from imgmean_app.cli.remote.listings import Json
 from imgmean_app.cli.remote.paths import split_remote_paths
 
@@ -101,7 +101,8 @@ def add_request_arguments(parser: ArgumentParser, output_help: str) -> None:
 
 def request_from(arguments: Namespace) -> Json:
     """Returns the body of a request, whose `output` is the command's OUTPUT."""
-    source, output = split_remote_paths(arguments.paths, arguments.outputs, arguments.overwrite)
+    refuse_forgotten_output(arguments.words)
+    source, output = split_remote_paths(arguments.paths, arguments.outputs)
     fields = {"source": source, "output": output, "cache": not arguments.no_cache}
     return fields | asdict(options_from(arguments))
 

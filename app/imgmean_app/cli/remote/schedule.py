@@ -15,6 +15,7 @@ from imgmean_app.cli.remote.listings import (
     schedules_table,
 )
 from imgmean_app.cli.remote.outcome import NoSuccessError, download_result, finish
+from imgmean_app.cli.remote.paths import refuse_second_source
 
 if TYPE_CHECKING:
     from imgmean_app.cli.remote.client import Client
@@ -83,6 +84,8 @@ def _add(client: "Client", arguments: Namespace) -> None:
     if "timezone" in timing and "cron" not in timing:
         raise InvalidOptionError("--timezone applies only to --cron. Pass both, or neither.")
     body = flags.request_from(arguments) | timing
+    if arguments.overwrite and not arguments.outputs:
+        refuse_second_source(client, arguments.paths)
     _print(client.call("POST", "/v1/schedules", body=body), arguments)
 
 
