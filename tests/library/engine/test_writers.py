@@ -254,9 +254,9 @@ def test_a_copy_that_keeps_file_times_settles_unless_it_is_one_array(count, imag
     np.save(tmp_path / "a.npy", images), write_hdf5(tmp_path / "a.h5", images)
     aged(tmp_path)
     for source in (tmp_path / "pictures", listing, tmp_path / "pictures/*", tmp_path / "*.npy"):
-        assert sign_of(source, settle_seconds=3000)
+        assert wait_reason_of(source, settle_seconds=3000)
     for source in (tmp_path / "a.npy", tmp_path / "a.h5"):
-        assert not sign_of(source, settle_seconds=3000)
+        assert not wait_reason_of(source, settle_seconds=3000)
 
 
 @pytest.mark.parametrize("written", [0, 500], ids=["empty", "half"])
