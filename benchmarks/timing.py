@@ -24,7 +24,7 @@ def timed(work: Callable[[], object]) -> Contender:
 def race(contenders: Mapping[str, Contender], rounds: int) -> dict[str, float]:
     """Median seconds. They take turns, so that noise hits all alike, after a round to warm up."""
     seconds = [{name: run() for name, run in contenders.items()} for _ in range(rounds + 1)]
-    return {name: statistics.median(turn[name] for turn in seconds[1:]) for name in contenders}
+    return {name: statistics.median(each[name] for each in seconds[1:]) for name in contenders}
 
 
 def print_heading(columns: Sequence[str]) -> None:

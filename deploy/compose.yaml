@@ -38,7 +38,7 @@ services:
     command: [worker, --device, cpu]
     healthcheck: {disable: true}
 
-  # One a card: for another card, copy this service and change its device_ids.
+  # One per GPU: for another GPU, copy this service and change its device_ids.
   gpu-worker:
     <<: *imgmean
     profiles: [gpu]

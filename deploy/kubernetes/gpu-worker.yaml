@@ -13,7 +13,7 @@ spec:
         - name: imgmean
           image: imgmean-cuda
           args: [worker, --device, cuda]
-          # The cores read and decode for the card.
+          # The cores read and decode for the GPU.
           resources:
             limits: {cpu: "8", memory: 16Gi, nvidia.com/gpu: "1"}
       tolerations:

@@ -11,4 +11,4 @@ images:
 replicas:
   - {name: imgmean-api, count: 1}
   - {name: imgmean-worker, count: 2}
-  - {name: imgmean-gpu-worker, count: 0}  # one a card
+  - {name: imgmean-gpu-worker, count: 0}  # one per GPU

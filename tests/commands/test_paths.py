@@ -153,7 +153,7 @@ def test_an_unmarked_mean_beside_its_array_is_replaced_with_o(tmp_path, monkeypa
 
 
 @pytest.mark.parametrize(
-    ("flaw", "cause"), [("cut", "truncated"), ("blank", "are blank"), ("axes", "first or last")]
+    ("flaw", "cause"), [("cut", "truncated"), ("blank", "are blank"), ("axes", "more than one way")]
 )
 def test_a_flaw_in_a_later_array_gets_its_own_error(flaw, cause, project):
     images = noise(20, 3, 4, 4) if flaw == "axes" else noise(20, 3, 6, 5)

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from tests.support.cards import full_card
 from tests.support.clusters import Cluster
+from tests.support.gpu_memory import full_gpu
 from tests.support.records import encoded, image_file
 
 GREY = np.full((3, 64, 64), 90, np.uint8)
@@ -40,10 +40,10 @@ def test_a_gpu_worker_decodes_and_sums_by_turns(cluster, write):
 
 
 @pytest.mark.gpu
-def test_a_full_card_fails_only_the_jobs_that_ask_for_it(cluster, dataset):
+def test_a_full_gpu_fails_only_the_jobs_that_ask_for_it(cluster, dataset):
     api = cluster.api()
     cluster.worker("--device", "auto")
-    with full_card():
+    with full_gpu():
         on_cpu, failed = (api.submit("train", device=device) for device in ("auto", "cuda"))
     assert (on_cpu["result"]["device"], failed["error"]["code"]) == ("cpu", "device_error")
     on_gpu = api.submit("train", device="cuda")

@@ -1,4 +1,4 @@
-"""Stand-ins for the GPU, so that the ring and the card's process run on any machine."""
+"""Stand-ins for the GPU, so that the ring and the GPU's process run on any machine."""
 
 import os
 import subprocess

@@ -28,7 +28,7 @@ from imgmean.core.errors import (
 )
 from imgmean.core.options import Options
 from imgmean.engine.pool import Pool
-from imgmean.outputs.preview import Preview, preview
+from imgmean.outputs.dataset_preview import Preview, preview
 from imgmean.sources.images.folder import looks_like_database
 from imgmean.storage.files import reading
 from imgmean.storage.roots import Roots

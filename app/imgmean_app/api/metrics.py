@@ -14,7 +14,7 @@ from prometheus_client.registry import Collector
 from prometheus_client.utils import floatToGoString
 
 from imgmean.core.errors import brief_names
-from imgmean_workers.jobs.counters import DURATION_BUCKETS, counted
+from imgmean_workers.jobs.metric_counters import DURATION_BUCKETS, counted
 from imgmean_workers.jobs.models import UNFINISHED
 from imgmean_workers.jobs.node import Node
 from imgmean_workers.schedules.store import all_schedules, status_of

@@ -84,4 +84,5 @@ def build_parser(names: Iterable[str] = _COMMANDS) -> ArgumentParser:
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
         module.add_arguments(command)
         add_examples(command, module.EXAMPLES)
+    parser.set_defaults(words=())
     return parser

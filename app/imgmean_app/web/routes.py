@@ -63,7 +63,7 @@ def page_routes() -> APIRouter:
 
 
 def _library_options() -> bytes:
-    """Returns a module that tells the page each option's default, and which affect a preview."""
+    """Returns a module that tells the page each option's default and whether a preview uses it."""
     options = {
         option.name: {"default": option.default, "for_preview": option.metadata["for_preview"]}
         for option in fields(Options)

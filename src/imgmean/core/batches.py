@@ -69,8 +69,8 @@ class ImageBatch(NamedTuple):
     pixels: Images
     kind: Kind
     labels: Array | Sequence[Label]  # one for each image, or none at all
-    # Only a batch of one image has a key. A larger batch always follows a single image like its
-    # own.
+    # Only a batch of one image has a key. The first image of each kind and shape comes alone, so
+    # that an error about it can name it.
     key: str = ""
     boxes: Mapping[int, int] | None = None  # how many boxes have each label
     notes: Sequence[str] = ()  # remarks for the report

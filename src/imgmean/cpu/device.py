@@ -1,4 +1,4 @@
-"""The device seam, from a shard's batches to its statistics, and the CPU's side of it."""
+"""The `Device` interface, the CPU's device, and the decoding loop that the GPU's also uses."""
 
 from collections.abc import Iterable
 from typing import Protocol
@@ -14,7 +14,7 @@ from imgmean.core.errors import (
     printable,
 )
 from imgmean.core.images import Array, EncodedImage, Image, Kind, is_finite
-from imgmean.core.marks import is_marked_png
+from imgmean.core.output_marks import is_marked_png
 from imgmean.cpu.datum_template import DatumTemplate
 from imgmean.cpu.reducer import CpuReducer
 from imgmean.records.decoding import decoded
@@ -103,7 +103,7 @@ class _Decoder:
                 self._statistics.add(ImageBatch(pixels, kind, labels, valid=valid))
             return
         records = stored_records(batch, self._layout)
-        self._statistics.log.passed_over += len(batch.values) - len(records)
+        self._statistics.summary.passed_over += len(batch.values) - len(records)
         for record, value in records:
             image = self._add_record(record)
             if self._wants_template and image and not image.encoded and image.valid is None:
@@ -134,11 +134,11 @@ class _Decoder:
 
     def _add_record(self, record: Record) -> Image | None:
         """Returns the record's image, or its last one, or None if the record was left out."""
-        log = self._statistics.log
+        summary = self._statistics.summary
         try:
             unpacked = record.unpack(self._options)
             if isinstance(unpacked, EncodedImage) and is_marked_png(unpacked.file):
-                log.pass_over_a_mean()
+                summary.pass_over_a_mean()
                 return None
             images = decoded(unpacked, self._options)
         except AmbiguousRecordError as error:
@@ -146,7 +146,7 @@ class _Decoder:
         except BadRecordError as error:
             self._skip_or_fail(record, error)
             return None
-        log.further_pages += len(images) - 1
+        summary.further_pages += len(images) - 1
         for image in images:
             self._statistics.add(ImageBatch.of(image, record.key))
         if not (self._first_raw or image.encoded):
@@ -162,4 +162,4 @@ class _Decoder:
                 f'{self._source}: record "{record.key}" {error}.\n'
                 'Mend or remove it, or pass `on_error="skip"` to leave it out.'
             ) from error
-        self._statistics.log.skip(record.key, printable(str(error)))
+        self._statistics.summary.skip(record.key, printable(str(error)))

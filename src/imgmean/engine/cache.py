@@ -26,6 +26,7 @@ _LATE_DECODERS = ("tifffile", "imagecodecs", "pillow")  # these are imported onl
 
 # The folder may hold the user's own files, so only names of this form are ever removed. The suffix
 # marks a temporary file, which a killed process may leave behind.
+# The ending is the one that earlier releases used, so that their entries are trimmed too.
 _ENTRY = re.compile(r"[0-9a-f]{32}\.totals(\.[0-9a-f]{8})?")
 
 
@@ -67,7 +68,7 @@ class Cache:
         if statistics := read_statistics(context, self._entry(before)):
             with suppress(OSError):
                 os.utime(self._entry(before))
-            statistics.log.mark_reused(statistics.moments.count)
+            statistics.summary.mark_reused(statistics.moments.count)
             return statistics
         # The dataset may have changed since, so the entry is named for the bytes that were summed.
         with closing(read()) as batches:
@@ -75,7 +76,7 @@ class Cache:
         # Float sums depend on where shards are cut, and a skipped record may be a transient
         # failure.
         is_float = any(sums.origin.dtype.kind == "f" for sums in statistics.moments.sums.values())
-        if not (is_float or statistics.log.skipped):
+        if not (is_float or statistics.summary.skipped):
             with suppress(OSError):  # a full disk only slows down the next run
                 write_statistics(statistics, self._entry(scanned))
         return statistics

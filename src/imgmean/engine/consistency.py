@@ -10,7 +10,7 @@ from imgmean.core.errors import DatasetChangingError, ImgmeanError, ReaderCrashe
 from imgmean.engine.plan import useful_readers
 from imgmean.engine.pool import Pool
 from imgmean.engine.waiting import MAY_BE_NEW, Waiter
-from imgmean.engine.writers import WaitReason
+from imgmean.engine.writer_detection import WaitReason
 from imgmean.sources.base import Source
 
 TRIES = 3

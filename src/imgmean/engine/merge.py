@@ -60,14 +60,14 @@ class Merged:
 
     def check_records(self) -> None:
         """Raises unless the shards held all the dataset's records, and a usable one among them."""
-        name, found, log = self.source.name, self.statistics.records, self.statistics.log
+        name, found, summary = self.source.name, self.statistics.records, self.statistics.summary
         if (expected := self.plan.records) not in (None, found):
             raise DamagedDatabaseError.of(name, f"{found:,} records were found of its {expected:,}")
-        if not (self.statistics.moments.count or log.skipped):
+        if not (self.statistics.moments.count or summary.skipped):
             raise EmptyDatasetError.of(name)
         if not self.statistics.moments.count:
-            first = log.first_skipped[0]
+            first = summary.first_skipped[0]
             raise UnknownFormatError(
-                f"{name}: none of its {log.skipped:,} records is usable. "
+                f"{name}: none of its {summary.skipped:,} records is usable. "
                 f'The first, "{first.key}", {first.reason}.'
             )

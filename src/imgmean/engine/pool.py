@@ -29,7 +29,7 @@ _TICK_SECONDS = 0.2
 class Pool:
     """Runs functions in reader processes.
 
-    `workers` is their number, by default the cores that this process may use. With 0, this process
+    `readers` is their number, by default the cores that this process may use. With 0, this process
     does the work itself. With `may_fork`, a program that has started no thread and opened no
     database forks its readers, which then start at once and import nothing. `gpu_bytes` limits the
     GPU memory that all the readers take together.
@@ -37,15 +37,15 @@ class Pool:
 
     def __init__(
         self,
-        workers: int | None = None,
+        readers: int | None = None,
         *,
         may_fork: bool = False,
         open_gpu: "OpenGpu | None" = None,
         gpu_bytes: int | None = None,
     ) -> None:
-        if workers is not None and not (isinstance(workers, Integral) and workers >= 0):
-            raise InvalidOptionError(f"`workers` must be 0 or more, not {workers!r}.")
-        self.size: int = loky.cpu_count() if workers is None else int(workers)
+        if readers is not None and not (isinstance(readers, Integral) and readers >= 0):
+            raise InvalidOptionError(f"`workers` must be 0 or more, not {readers!r}.")
+        self.size: int = loky.cpu_count() if readers is None else int(readers)
         self._may_fork, self._open_gpu, self._gpu_bytes = may_fork, open_gpu, gpu_bytes
         self._executor: Any = None
         self._running = self._last_running = 0

@@ -14,7 +14,7 @@ from imgmean.core.errors import (
     UnreadableSourceError,
     brief_names,
 )
-from imgmean.engine.writers import WaitReason, WriterDetector
+from imgmean.engine.writer_detection import WaitReason, WriterDetector
 from imgmean.storage.patterns import names_of
 from imgmean.storage.roots import ANYWHERE, Roots, StrPath
 

@@ -9,7 +9,7 @@ from imgmean.cpu.reducer import CpuReducer
 from imgmean.gpu.reducer import SLOT_BYTES, GpuReducer, slot_bytes_for
 from imgmean.gpu.ring import SLOTS
 from imgmean.stats.base import Reducer
-from imgmean.stats.scan_log import ScanLog
+from imgmean.stats.scan_summary import ScanSummary
 
 # This covers the CUDA context, which took 551 MiB of an H100, and what the allocator rounds up.
 OVERHEAD_BYTES = 640 << 20
@@ -37,8 +37,8 @@ class MemoryBudget:
 class ShardReducers:
     """Makes one shard's reducers: on the GPU while they fit in the budget, and else on the CPU."""
 
-    def __init__(self, budget: MemoryBudget, log: ScanLog) -> None:
-        self._budget, self._left, self._log = budget, budget.total_bytes, log
+    def __init__(self, budget: MemoryBudget, summary: ScanSummary) -> None:
+        self._budget, self._left, self._log = budget, budget.total_bytes, summary
 
     def new(self, like: Array) -> Reducer:
         # Sums take 8 bytes a value, and their squares 8 bytes a warp.

@@ -73,8 +73,8 @@ class CupySession:
         )
         self._copied.record(self._copying)
         self._summing.wait_event(self._copied)
-        totals = self._origin, self._sums, self._squares
-        arguments = batch, np.int64(images), *self._dimensions, *totals
+        accumulators = self._origin, self._sums, self._squares
+        arguments = batch, np.int64(images), *self._dimensions, *accumulators
         self._kernel(self._grid, (_BLOCK,), arguments, stream=self._summing)
         self._summed[slot].record(self._summing)
         self._copied.synchronize()

@@ -22,7 +22,7 @@ from imgmean.records.formats.jpeg import oriented
 from imgmean.records.layouts.table import Layout
 from imgmean.records.picture import Picture
 from imgmean.records.unbatching import records_of
-from imgmean.stats.scan_log import ScanLog
+from imgmean.stats.scan_summary import ScanSummary
 
 _SLOT_BYTES, _SLOT_RECORDS = 8 << 20, 128
 _ALIGNMENT = 256
@@ -37,10 +37,14 @@ class GpuDecoder:
     name: str  # changes whenever the decoded pixels may change
 
     def ahead_of(
-        self, batches: Iterable[Batch], layout: Layout | None, options: Options, log: ScanLog
+        self,
+        batches: Iterable[Batch],
+        layout: Layout | None,
+        options: Options,
+        summary: ScanSummary,
     ) -> Iterator[Batch]:
         """Yields the same records, with their JPEGs decoded. They are lent, as the batches are."""
-        pipeline = _Pipeline(self.address, log)
+        pipeline = _Pipeline(self.address, summary)
         for batch in batches:
             if isinstance(batch, ArrayBatch):
                 yield from pipeline.drain()
@@ -48,7 +52,7 @@ class GpuDecoder:
                 continue
             records = records_of(batch, layout)
             if isinstance(batch, ValueBatch):
-                log.passed_over += len(batch.values) - len(records)
+                summary.passed_over += len(batch.values) - len(records)
             for record in records:
                 yield from _pass_through(pipeline, record, options)
         yield from pipeline.drain()
@@ -83,8 +87,8 @@ def _pass_through(pipeline: "_Pipeline", record: Record, options: Options) -> It
 class _Pipeline:
     """The GPU decodes the files in one slot while the reader sums those of the slot before."""
 
-    def __init__(self, address: str, log: ScanLog) -> None:
-        self._address, self._log = address, log
+    def __init__(self, address: str, summary: ScanSummary) -> None:
+        self._address, self._log = address, summary
         spare = _spare_ring.pop() if _spare_ring else None
         self._ring = spare if spare and spare.address == address else Ring(address, _SLOT_BYTES)
         self._filling: list[tuple[_Waiting, int]] = []  # each with its start in the slot

@@ -1,4 +1,4 @@
-"""The GPU's side of the device seam: it sums pixels, decodes JPEGs, or both."""
+"""The GPU as a `Device`: it sums pixels, decodes JPEGs, or both."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -27,7 +27,7 @@ class GpuDevice:
     def scan(self, batches: Iterable[Batch], layout: Layout | None, context: Context) -> Statistics:
         statistics = Statistics(context)
         if self.decoder:
-            batches = self.decoder.ahead_of(batches, layout, context.options, statistics.log)
-        reducer = ShardReducers(self.budget, statistics.log).new if self.budget else CpuReducer
+            batches = self.decoder.ahead_of(batches, layout, context.options, statistics.summary)
+        reducer = ShardReducers(self.budget, statistics.summary).new if self.budget else CpuReducer
         add_batches(statistics, batches, layout, reducer)
         return statistics

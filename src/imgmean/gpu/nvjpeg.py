@@ -32,8 +32,8 @@ class Decoders:
             backend = _best_backend(codec)
             for _ in range(count):
                 self._idle.put(_Decoder(codec, backend))
-            card = cupy.cuda.runtime.getDeviceProperties(0)["name"].decode()
-            self._name = ", ".join([card, backend.name, *_library_versions()])
+            gpu = cupy.cuda.runtime.getDeviceProperties(0)["name"].decode()
+            self._name = ", ".join([gpu, backend.name, *_library_versions()])
         return self._name
 
     def decode(self, slot: Array, files: list[Placed]) -> list[bool]:

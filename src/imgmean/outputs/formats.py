@@ -4,7 +4,7 @@ from pathlib import PurePath
 from typing import Protocol
 
 from imgmean.core.errors import MixedSizesError
-from imgmean.core.marks import marked_png
+from imgmean.core.output_marks import marked_png
 from imgmean.outputs.mean_files import Mean, binaryproto, npy
 from imgmean.outputs.pictures import picture_of, png_of
 from imgmean.records.formats.table import IMAGE_ENDINGS

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 from imgmean.core.errors import UnknownFormatError, UnreadableSourceError
 from imgmean.core.images import Array, is_finite, shape_text
-from imgmean.core.marks import NPY_MAGIC, marked_npy_header
 from imgmean.core.options import MAX_IMAGE_VALUES
+from imgmean.core.output_marks import NPY_MAGIC, marked_npy_header
 from imgmean.records.axes import FEW_CHANNELS
 from imgmean.records.layouts.datum import parse
 from imgmean.records.layouts.messages_pb2 import BlobProto, BlobProtoVector, VideoBlobProto

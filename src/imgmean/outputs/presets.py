@@ -10,8 +10,8 @@ from imgmean.stats.moments import MomentFields
 
 
 class _Convention(NamedTuple):
-    order: str | None  # None: as stored
-    white: int | None  # None: as stored, and with alpha
+    order: str | None  # None keeps the stored order.
+    white: int | None  # None keeps the stored range, and any alpha channel.
     snippet: str
 
 
@@ -44,7 +44,10 @@ class Reading(NamedTuple):
 
 
 def preset(framework: Framework, found: MomentFields, reading: Reading) -> Preset:
-    """Raises UndeclaredError, with the way to get them, if the values would be wrong or a guess."""
+    """Returns the framework's values, or raises UndeclaredError if they would be wrong or a guess.
+
+    The error names the option that gives the right values.
+    """
     wanted, order = FRAMEWORKS[framework], found.channel_order
     channels = list(range(len(found.channel_mean)))
     _require_its_resize(framework, reading)

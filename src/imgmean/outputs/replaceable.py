@@ -5,7 +5,7 @@ import math
 import os
 from typing import BinaryIO
 
-from imgmean.core.marks import MARKED_BYTES, is_marked
+from imgmean.core.output_marks import MARKED_BYTES, is_marked
 from imgmean.outputs.mean_files import MAX_MEAN_FILE_BYTES, parse_blob
 
 _BLOB_FIRST_TAGS = b"\x08\x10\x2a\x3a"

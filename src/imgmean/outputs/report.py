@@ -66,7 +66,9 @@ def _presets(found: StatisticFields, merged: Merged) -> tuple[dict[str, Preset],
     statistics = merged.statistics
     has_colors = any(kind.has_colors for kind in statistics.moments.sums)
     is_raw = has_colors or not merged.plan.is_encoded
-    reading = Reading(statistics.context.options, bool(statistics.log.resized), has_colors, is_raw)
+    reading = Reading(
+        statistics.context.options, bool(statistics.summary.resized), has_colors, is_raw
+    )
     presets, left_out = dict[str, Preset](), dict[str, str]()
     for framework in FRAMEWORKS:
         try:

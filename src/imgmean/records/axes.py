@@ -53,7 +53,7 @@ def axes_of_item(shape: Shape, declared: str | None, has_row_labels: bool) -> st
         if len(shape) == 3 and has_row_labels and shape[0] > FEW_CHANNELS:
             return "nhw"
     elif declared and len(shape) > 2:
-        # If the item lacks an axis, n is the iterable itself.
+        # Letters for one axis more than the item has take n to run along the iterable.
         axes = declared if len(declared) == len(shape) else declared.replace("n", "")
         return _counted("An item", shape, axes, declared)
     return axes_of_image("An image", shape, declared)

@@ -1,4 +1,4 @@
-"""What the reader of a format returns, and the refusals that all readers word alike."""
+"""What the decoder of a format returns, and the refusals that all decoders word alike."""
 
 from typing import NamedTuple
 

@@ -49,7 +49,8 @@ class Source(ABC, Generic[Shard]):
     path: Path
 
     format: ClassVar[str]
-    decoded_order: ClassVar[str] = "bgr"
+    decoded_order: ClassVar[str] = "bgr"  # of encoded images; `adjust` may declare that of raw ones
+    has_paths: ClassVar[bool] = False  # whether `include` and `exclude` choose among its records
     can_reread: ClassVar[bool] = True
 
     @property

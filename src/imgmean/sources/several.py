@@ -19,10 +19,10 @@ from imgmean.core.errors import (
     brief_names,
     printable,
 )
-from imgmean.core.marks import MARKED_BYTES, is_marked
 from imgmean.core.options import Options
+from imgmean.core.output_marks import MARKED_BYTES, is_marked
 from imgmean.records.unbatching import first_records
-from imgmean.sources.arrays.members import without_blank_members
+from imgmean.sources.arrays.blank_members import without_blank_members
 from imgmean.sources.arrays.spans import ArraysSnapshot
 from imgmean.sources.base import Snapshot, Source
 from imgmean.sources.images.files import FilesSnapshot

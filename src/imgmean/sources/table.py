@@ -66,7 +66,7 @@ def _open_one(name: str, roots: Roots, options: Options, path: Path | None = Non
         for module in SOURCES:
             source: Source[Any] | None = _imported(module).recognise(candidate)
             if source:
-                refuse_unused_patterns(name, getattr(source, "dataset", source).format, options)
+                refuse_unused_patterns(name, getattr(source, "dataset", source), options)
                 return source
         raise _refusal(candidate)
 

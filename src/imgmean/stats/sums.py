@@ -180,7 +180,7 @@ def channel_squares(rows: Array, origin: Array) -> Array:
     is_exact = rows.dtype == np.uint8 or (rows.itemsize == 2 and planes[:, 0].size <= _EXACT_WORDS)
     if has_long_runs and (is_float or is_exact) and not is_shifted:
         # OpenCV sums the squares as doubles. For integers they need rounding, since some builds
-        # square a square root.
+        # compute the norm and then square it.
         squares = np.array([cv2.norm(each, cv2.NORM_L2SQR) for each in planes.swapaxes(0, 1)])
         return squares if is_float else np.rint(squares).astype(np.int64).astype(object)
     squares, step = np.zeros_like(origin), max(_WIDE_VALUES // rows.shape[1], 1)

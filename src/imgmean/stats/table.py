@@ -14,11 +14,11 @@ from imgmean.stats.counts import (
     ShapeFields,
 )
 from imgmean.stats.moments import MomentFields, Moments
-from imgmean.stats.scan_log import ScanFields, ScanLog
+from imgmean.stats.scan_summary import ScanFields, ScanSummary
 
 # A new statistic is added here, and its fields to the class below. Moments comes first, since it
 # refuses images that cannot be summed with the others.
-STATISTICS: list[type[Statistic]] = [Moments, LabelCounts, ShapeCounts, BoxCounts, ScanLog]
+STATISTICS: list[type[Statistic]] = [Moments, LabelCounts, ShapeCounts, BoxCounts, ScanSummary]
 
 S = TypeVar("S", bound=Statistic)
 
@@ -34,7 +34,7 @@ class Statistics:
     def __init__(self, context: Context) -> None:
         self.context = context
         self._all = {kind: kind(context) for kind in STATISTICS if kind.is_wanted(context.options)}
-        self.moments, self.log = self[Moments], self[ScanLog]
+        self.moments, self.summary = self[Moments], self[ScanSummary]
 
     def __getitem__(self, kind: type[S]) -> S:
         return cast(S, self._all[kind])
@@ -42,8 +42,8 @@ class Statistics:
     @property
     def records(self) -> int:
         """Returns how many records have been seen, whether or not they were summed."""
-        log = self.log
-        return self.moments.count - log.further_pages + log.skipped + log.passed_over
+        summary = self.summary
+        return self.moments.count - summary.further_pages + summary.skipped + summary.passed_over
 
     def add(self, images: ImageBatch) -> None:
         for statistic in self._all.values():

@@ -13,8 +13,8 @@ from imgmean.gpu.server import open_cupy
 from imgmean.outputs.result import Result
 from imgmean.sources.table import open_source
 from tests.support import gpus
-from tests.support.cards import watching_memory
 from tests.support.databases import write_lmdb
+from tests.support.gpu_memory import watching_memory
 from tests.support.programs import run
 from tests.support.records import encoded, image_file, noise, png, raw
 from tests.support.reference import assert_result, mean_file

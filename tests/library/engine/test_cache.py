@@ -220,7 +220,7 @@ DAMAGE = {
     "empty": lambda data: b"",
     "cut short": lambda data: data[:-9],
     "a changed sum": lambda data: data[:-20] + bytes([data[-20] ^ 1]) + data[-19:],
-    "a changed count": lambda data: data.replace(b'"ScanLog": [[0', b'"ScanLog": [[1'),
+    "a changed count": lambda data: data.replace(b'"ScanSummary": [[0', b'"ScanSummary": [[1'),
     "zeros": lambda data: bytes(len(data)),
 }
 

@@ -104,7 +104,7 @@ schedules = sa.Table(
     sa.Index("imgmean_schedules_by_output", "output_path", postgresql_using="hash"),
     sqlite_autoincrement=True,
 )
-# The metrics come from these counters. All processes add to them, and deleting a job keeps them.
+# The metrics come from these counters. All processes add to them, and they outlive deleted jobs.
 counters = sa.Table(
     "imgmean_counters",
     schema,

@@ -9,7 +9,7 @@ from contextlib import suppress
 import sqlalchemy as sa
 
 from imgmean.engine.waiting import Waiter
-from imgmean.engine.writers import WaitReason
+from imgmean.engine.writer_detection import WaitReason
 from imgmean_workers.db.rows import JobRow, update_schedule
 from imgmean_workers.db.tables import jobs, schedules
 from imgmean_workers.jobs.attempts import AttemptRow

@@ -16,8 +16,8 @@ from imgmean_workers.db.queue import JobQueue, QueueName
 from imgmean_workers.db.rows import JobRow, Status
 from imgmean_workers.db.tables import attempts, jobs, schedules
 from imgmean_workers.errors import JobNotFoundError
-from imgmean_workers.jobs.counters import count_end
 from imgmean_workers.jobs.fencing import is_unfinished, lock_job
+from imgmean_workers.jobs.metric_counters import count_end
 from imgmean_workers.jobs.models import Change, Failure, JobRequest
 from imgmean_workers.jobs.schedule_runs import record_run_end
 
@@ -87,7 +87,7 @@ class JobStore:
     ) -> bool:
         """Ends the job with this outcome, or cancels it if there is none. An end is final.
 
-        Reattempts False if the job has already ended, or if the attempt has been revoked.
+        Returns False if the job has already ended, or if the attempt has been revoked.
         """
         if not lock_job(connection, job_id, attempt_id):
             return False
@@ -109,7 +109,7 @@ class JobStore:
         return True
 
     def delete(self, job_id: str) -> bool:
-        """Deletes the job, unless it is a schedule's latest result. Reattempts whether it did."""
+        """Deletes the job, unless it is a schedule's latest result. Returns whether it did."""
         delete = jobs.delete().where(jobs.c.id == job_id, ~_IS_LATEST).returning(jobs.c.id)
         return bool(self._database.rows(delete))
 

@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 
 from imgmean.core.errors import ImgmeanError, OutputError
-from imgmean.core.marks import NPY_MAGIC
+from imgmean.core.output_marks import NPY_MAGIC
 from imgmean.outputs.destination import Destination
 from imgmean.outputs.formats import encode, is_report
 from imgmean.outputs.mean_files import Mean, read_mean

@@ -15,7 +15,7 @@ def compute_and_save(
     source: str | Sequence[str],
     outputs: Sequence[str],
     options: Options,
-    workers: int | None = None,
+    readers: int | None = None,
     on_progress: "OnProgress" = lambda done, total: None,
     only_binaryproto: bool = False,
     cache: "Cache | None" = None,
@@ -27,7 +27,7 @@ def compute_and_save(
     destinations = [
         Destination(name, options.overwrite, is_binaryproto=only_binaryproto) for name in outputs
     ]
-    with Pool(workers, may_fork=True) as pool:
+    with Pool(readers, may_fork=True) as pool:
         result = compute_paths(source, options, pool, destinations, on_progress, cache)
     save(destinations, result.mean, result.report, result.source)
     return result

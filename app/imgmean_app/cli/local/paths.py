@@ -26,8 +26,8 @@ from imgmean.core.errors import (
     UnknownFormatError,
     brief_names,
 )
-from imgmean.core.marks import MARKED_BYTES, is_marked
 from imgmean.core.options import Options
+from imgmean.core.output_marks import MARKED_BYTES, is_marked
 from imgmean.storage.patterns import expand, is_pattern
 from imgmean.storage.roots import ANYWHERE
 from imgmean_app.cli.paths import (
@@ -49,7 +49,7 @@ class _ArrayContents(NamedTuple):
 
 
 def split_paths(
-    paths: Sequence[str], outputs: Sequence[str], options: Options, workers: int | None
+    paths: Sequence[str], outputs: Sequence[str], options: Options, readers: int | None
 ) -> tuple[Sequence[str], Sequence[str]]:
     """Returns the sources and the outputs. `outputs` are the paths given with -o."""
     first, *later = paths
@@ -68,7 +68,7 @@ def split_paths(
         _require_matches(later, first)
         return paths, []
     may_all_be_sources = in_doubt == later and all(map(os.path.exists, paths))
-    if may_all_be_sources and _are_alike(paths, options, workers):
+    if may_all_be_sources and _are_alike(paths, options, readers):
         return paths, []
     if options.overwrite and len(in_doubt) == 1 and _is_meant_to_be_replaced(in_doubt[0], first):
         refuse_matches_as_outputs(paths)
@@ -111,7 +111,7 @@ def _is_image(name: str) -> bool:
     return name.lower().endswith(IMAGE_ENDINGS) and os.path.isfile(name)
 
 
-def _are_alike(paths: Sequence[str], options: Options, workers: int | None) -> bool:
+def _are_alike(paths: Sequence[str], options: Options, readers: int | None) -> bool:
     if all(map(os.path.isdir, paths)) or all(map(_is_image, paths)):
         return True
     if not all(map(os.path.isfile, paths)):
@@ -120,7 +120,7 @@ def _are_alike(paths: Sequence[str], options: Options, workers: int | None) -> b
 
     _wait_for_writers(paths)
     # A reader process opens the files, because a damaged file could crash the command.
-    with Pool(0 if workers == 0 else 1, may_fork=True) as pool:
+    with Pool(0 if readers == 0 else 1, may_fork=True) as pool:
         return pool.call(partial(_files_are_alike, paths, options))
 
 

@@ -1,1 +1,1 @@
-"""Image file formats. `table.py` picks the reader for a file."""
+"""Image file formats. `table.py` picks the decoder for a file."""

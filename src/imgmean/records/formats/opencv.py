@@ -7,8 +7,8 @@ import numpy as np
 
 from imgmean.core.errors import BadRecordError
 from imgmean.core.images import Array, check_size
-from imgmean.core.marks import PNG_MAGIC
 from imgmean.core.options import Color
+from imgmean.core.output_marks import PNG_MAGIC
 from imgmean.records.formats.jpeg import JPEG_MAGIC, decode_jpeg
 from imgmean.records.picture import damaged
 

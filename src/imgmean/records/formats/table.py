@@ -11,15 +11,15 @@ import numpy as np
 from imgmean.core.channels import white_of_type
 from imgmean.core.errors import AmbiguousRecordError, BadRecordError, UnsupportedFileError
 from imgmean.core.images import Array, EncodedImage
-from imgmean.core.marks import PNG_MAGIC
 from imgmean.core.options import Color, Options
+from imgmean.core.output_marks import PNG_MAGIC
 from imgmean.records.formats.opencv import decode_as_opencv
 from imgmean.records.nodata import valid_in_picture
 from imgmean.records.picture import Picture, unsupported
 
 # OpenCV misreads some files of these formats, so each has a module here with `read(file, options)`.
 # A module is imported when its format is first met. OpenCV reads all other formats.
-_READERS = {
+_DECODERS = {
     "tiff": rb"II[*+]\0|MM\0[*+]",
     "bmp": rb"BM(?!.{12}[\x28\x6c\x7c]\0{3}.{10}\x18\0)",  # but for the common 24-bit kind
     "netpbm": rb"P[2356][\s#]",
@@ -32,10 +32,10 @@ _NOT_READ = {
     "an OpenEXR file": rb"v/1\x01",
     "a PAM file": rb"P7\s",
 }
-_SPECIAL = [*_READERS, *_NOT_READ]
+_SPECIAL = [*_DECODERS, *_NOT_READ]
 _SPECIAL_MAGIC = re.compile(
     b"|".join(
-        b"(?P<_%d>%s)" % each for each in enumerate([*_READERS.values(), *_NOT_READ.values()])
+        b"(?P<_%d>%s)" % each for each in enumerate([*_DECODERS.values(), *_NOT_READ.values()])
     ),
     re.DOTALL,
 )
@@ -77,14 +77,14 @@ def pictures_of(image: EncodedImage, options: Options) -> tuple[list[Picture], s
             as_caffe and color != "native" and file.startswith(PNG_MAGIC) and file[24:25] > b"\x08"
         )
         return [Picture(decode_as_opencv(file, color))], CUT_TO_8_BITS if is_cut else None
-    read = _reader(_SPECIAL[int(str(special.lastgroup)[1:])])
+    read = _decoder(_SPECIAL[int(str(special.lastgroup)[1:])])
     if as_caffe and (caffes := _as_caffe_reads(file, read, options)):
         return caffes
     return [_in_color(picture, color, options) for picture in read(file, options)], None
 
 
 @cache
-def _reader(format: str) -> Callable[[bytes, Options], list[Picture]]:
+def _decoder(format: str) -> Callable[[bytes, Options], list[Picture]]:
     if format in _NOT_READ:
         raise unsupported(format)
     read: Callable[[bytes, Options], list[Picture]] = import_module(f".{format}", __package__).read
@@ -96,7 +96,7 @@ def _as_caffe_reads(
 ) -> tuple[list[Picture], str | None] | None:
     """Caffe's picture, with a note if it is not the file's own. None if Caffe cannot read it."""
     color = options.color or "native"
-    try:  # our own reader comes first, since OpenCV makes up pixels for a damaged file
+    try:  # our own decoder comes first, since OpenCV makes up pixels for a damaged file
         [own] = read(file, options)
     except (AmbiguousRecordError, UnsupportedFileError):
         own = None

@@ -18,6 +18,7 @@ from imgmean.core.options import Options
 from imgmean.records.axes import as_planes, axes_of_image, axes_of_item
 from imgmean.records.geometry import from_picture, from_planes
 from imgmean.records.picture import Picture
+from imgmean.sources.arrays.batch_buffer import BatchBuffer
 from imgmean.sources.arrays.rows import Rows
 from imgmean.sources.arrays.spans import (
     ArraysSnapshot,
@@ -26,7 +27,6 @@ from imgmean.sources.arrays.spans import (
     span_batches,
     whole_span,
 )
-from imgmean.sources.arrays.stack import Stack
 from imgmean.sources.base import Shard, Snapshot, Source
 
 _NOWHERE = Path(os.devnull)
@@ -102,7 +102,7 @@ class IterableSource(_InMemory[None]):
         return _Once()
 
     def read(self, shard: None) -> Generator[Batch]:
-        stack = Stack(self.axes)
+        stack = BatchBuffer(self.axes)
         for prefix, index, image, label in self._images():
             if not stack.takes(prefix, index, image, label):
                 yield from stack.drain()

@@ -17,8 +17,8 @@ import numpy as np
 from imgmean.core.batches import ArrayBatch
 from imgmean.core.errors import DamagedDatabaseError, ImgmeanError, UnknownFormatError
 from imgmean.core.images import Array
-from imgmean.core.marks import NPY_MAGIC
 from imgmean.core.options import Blank
+from imgmean.core.output_marks import NPY_MAGIC
 from imgmean.sources.arrays.blank import (
     blank_at_end,
     end_of_volume,
@@ -136,22 +136,22 @@ class NpzSource(Source[list[Span]]):
             # Otherwise `read` finds the blank run, to unpack the zip only once.
             stop = 0
             for start, rows in self._unpacked(span):
-                stop = _end_of_drawn(stop, start, rows)
+                stop = _end_of_images(stop, start, rows)
         span = span._replace(step=span.stop or 1)
         return _snapshot(self.name, span, stop, self.blank, partial(self._is_blank, span))
 
     def read(self, shard: list[Span]) -> Generator[ArrayBatch]:
         [span] = (Span(*each) for each in shard)
-        drawn = 0
+        end = 0
         with closing(self._unpacked(span)) as unpacked:
             for start, rows in unpacked:
                 if start >= span.stop:
                     break
                 if self.blank is None:
-                    drawn = _end_of_drawn(drawn, start, rows)
+                    end = _end_of_images(end, start, rows)
                     if start + len(rows) == span.stop:
                         # This raises if the array looks unfinished.
-                        _snapshot(self.name, span, drawn, None, lambda: False)
+                        _snapshot(self.name, span, end, None, lambda: False)
                 yield from array_batches(span, start, rows[: span.stop - start])
 
     def _is_blank(self, span: Span) -> bool:
@@ -184,21 +184,21 @@ class NpzSource(Source[list[Span]]):
             yield archive
 
 
-def _end_of_drawn(so_far: int, start: int, rows: Array) -> int:
+def _end_of_images(so_far: int, start: int, rows: Array) -> int:
     """Returns the row after the last image that is not blank, given these further rows."""
-    drawn = len(rows) - blank_at_end(rows)
-    return start + drawn if drawn else so_far
+    end = len(rows) - blank_at_end(rows)
+    return start + end if end else so_far
 
 
 def _snapshot(
-    name: str, span: Span, drawn: int, blank: Blank | None, is_blank: Callable[[], bool]
+    name: str, span: Span, end: int, blank: Blank | None, is_blank: Callable[[], bool]
 ) -> ArraysSnapshot:
-    """Returns the snapshot of an array whose images are blank from row `drawn` on."""
-    drawn = end_of_volume(drawn, span.depth)
-    if not looks_unfinished(run := range(drawn, span.stop), span.stop):
+    """Returns the snapshot of an array whose images are blank from row `end` on."""
+    end = end_of_volume(end, span.depth)
+    if not looks_unfinished(run := range(end, span.stop), span.stop):
         return ArraysSnapshot([span], is_blank=is_blank)
     note = note_of_skipping(name, run, span.stop, blank)
-    return ArraysSnapshot([span._replace(stop=drawn)], notes=[note])
+    return ArraysSnapshot([span._replace(stop=end)], notes=[note])
 
 
 def _read_header(file: IO[bytes]) -> _Header:

@@ -54,6 +54,7 @@ class FolderSource(Source[Entries]):
     selection: Selection = Selection()
     label: str | None = None  # for the images directly in the folder
     format = "image folder"
+    has_paths = True
 
     def tree(self) -> Tree:
         return Tree(self.name, self.path, self.roots, self.selection)
@@ -124,6 +125,7 @@ class ImageFilesSource(Source[Entries]):
     given: tuple[str, ...]
     selection: Selection = Selection()
     format = "image files"
+    has_paths = True
 
     @cached_property
     def names(self) -> tuple[str, ...]:

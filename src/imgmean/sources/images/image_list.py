@@ -79,6 +79,7 @@ def image_record(
 
 class ImageListSource(ListingSource[Label | None]):
     format = "image list"
+    has_paths = True
 
     def parse(self, text: str) -> list[Entry]:
         return list(map(parse_line, lines_of(text)))

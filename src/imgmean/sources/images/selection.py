@@ -3,11 +3,11 @@
 import re
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any
 
 from imgmean.core.errors import EmptyDatasetError, InvalidOptionError
 from imgmean.core.options import Options
-
-_FORMATS_WITHOUT_PATHS = ("lmdb", "leveldb", "hdf5", "npy", "npz")
+from imgmean.sources.base import Source
 
 
 @dataclass(frozen=True)
@@ -61,12 +61,12 @@ class Selection:
         )
 
 
-def refuse_unused_patterns(name: str, format: str, options: Options) -> None:
+def refuse_unused_patterns(name: str, source: Source[Any], options: Options) -> None:
     """Refuses patterns for a dataset that has no paths, since they would change nothing."""
-    if format in _FORMATS_WITHOUT_PATHS and (options.exclude or set(options.include) - {"*"}):
+    if not source.has_paths and (options.exclude or set(options.include) - {"*"}):
         option = "exclude" if options.exclude else "include"
         raise InvalidOptionError(
-            f"{name}: `{option}` chooses among image files, and this dataset is {format}.\n"
+            f"{name}: `{option}` chooses among image files, and this dataset is {source.format}.\n"
             "Leave the option out, and name only the sources that you want."
         )
 

@@ -70,6 +70,7 @@ class Sampling:
 class WindowSource(ListingSource[list[Window]]):
     sampling: Sampling = field(default_factory=Sampling)
     format = "windows"
+    has_paths = True
 
     def parse(self, text: str) -> list[Entry]:
         blocks = filter(str.strip, re.split(r"(?m)^(?=[ \t]*#\s*\d)", text))

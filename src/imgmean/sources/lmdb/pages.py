@@ -1,8 +1,9 @@
 """An LMDB file's outline, from a few of its pages.
 
-The lmdb package maps the file, so it crashes or reads zeros where one is cut short, and it can
-find the middle key only by walking there. Plain reads of the tree's top answer both at once.
-They also find the records of a file that the package cannot read for us.
+The lmdb package maps the file, so it crashes or reads zeros if the file is truncated. It also
+cannot find the middle key without visiting every key before it. This module reads the top of the
+tree with plain reads, which reveals truncation and gives keys to cut shards at. It can also list
+the records of a file that the package cannot open.
 Offsets are those of mdb.c on a 64-bit little-endian machine.
 """
 

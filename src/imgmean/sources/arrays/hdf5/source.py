@@ -15,11 +15,11 @@ from imgmean.core.errors import UnknownFormatError, printable
 from imgmean.core.images import Array
 from imgmean.core.options import Blank
 from imgmean.sources.arrays.blank import note_of_skipping
+from imgmean.sources.arrays.blank_members import without_blank_members
 from imgmean.sources.arrays.hdf5.files import Hdf5Files, is_hdf5
 from imgmean.sources.arrays.hdf5.stored import Hdf5Array
 from imgmean.sources.arrays.hdf5.unfinished import blanks_of
 from imgmean.sources.arrays.hdf5.virtual import Hdf5Arrays, VirtualArray
-from imgmean.sources.arrays.members import without_blank_members
 from imgmean.sources.arrays.rows import Rows
 from imgmean.sources.arrays.spans import (
     ArraysSnapshot,

@@ -8,7 +8,7 @@ from io import BufferedReader
 from itertools import islice
 
 from imgmean.core.errors import ForbiddenPathError, brief_names, printable
-from imgmean.core.marks import MARKED_BYTES, is_marked
+from imgmean.core.output_marks import MARKED_BYTES, is_marked
 from imgmean.sources.images.questions.samples import spread, stem_of
 from imgmean.sources.images.tree import ARCHIVE_ENDINGS, Tree
 

@@ -1,4 +1,4 @@
-"""A real card's memory, as others who share the card see it."""
+"""A real GPU's memory, as others who share the GPU see it."""
 
 import subprocess
 import sys
@@ -36,7 +36,7 @@ def watching_memory():
 
 
 @contextmanager
-def full_card():
+def full_gpu():
     """As a training run leaves it."""
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen([sys.executable, "-c", _FILL], **pipes) as training:

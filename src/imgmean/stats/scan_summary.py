@@ -20,7 +20,7 @@ _NUMBERS = (
 )
 _TOO_LARGE_FOR_GPU = (
     "Images were summed on the CPU, since they did not fit in the worker's GPU memory budget: "
-    "start it with more --gpu-memory or fewer --workers."
+    "start it with more --gpu-memory or fewer reader processes (--workers)."
 )
 
 
@@ -41,7 +41,7 @@ class ScanFields:
     gpu_decoded: int = 0
 
 
-class ScanLog(Statistic):
+class ScanSummary(Statistic):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self.skipped = 0  # bad records

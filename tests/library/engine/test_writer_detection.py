@@ -14,8 +14,8 @@ import pytest
 
 import imgmean
 from imgmean.core import errors
-from imgmean.engine import waiting, writers
-from imgmean.engine.writers import WriterDetector
+from imgmean.engine import waiting, writer_detection
+from imgmean.engine.writer_detection import WriterDetector
 from imgmean.sources.images.folder import FolderSource
 from imgmean.sources.table import open_source
 from imgmean.storage import open_files
@@ -210,13 +210,13 @@ def test_locks_show_writers_of_another_users_files(images, tmp_path, hidden_proc
 
 
 def test_an_old_dataset_needs_no_look_at_other_processes(dataset):
-    with mock.patch.object(writers, "open_files") as asked:
+    with mock.patch.object(writer_detection, "open_files") as asked:
         assert not wait_reason_of(aged(dataset))
     assert not asked.mock_calls
 
 
 def test_a_large_folder_is_listed_again_only_if_it_may_have_a_writer(images, tmp_path, monkeypatch):
-    monkeypatch.setattr(writers, "_MANY_FILES_SECONDS", -1)
+    monkeypatch.setattr(writer_detection, "_MANY_FILES_SECONDS", -1)
     path, everywhere = write_folder(tmp_path, images), open_files.open_for_writing
     monkeypatch.setattr(  # other tests may be writing pictures
         open_files,

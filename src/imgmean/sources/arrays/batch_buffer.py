@@ -17,7 +17,7 @@ _MAX_BYTES, _MAX_LABEL = BATCH_BYTES // 8, 2**63
 _Form = tuple[tuple[int, ...], np.dtype[Any], bool]
 
 
-class Stack:
+class BatchBuffer:
     """A buffer of consecutive arrays of one shape and type.
 
     Either all of them have an integer label, or none has a label.

@@ -141,7 +141,7 @@ class WriterDetector:
         return any(
             each.path.lower().endswith(_DATA_ENDINGS)
             or each.path == str(dataset)
-            # A database may be a source beside a large folder.
+            # Among several sources, a database may come with the large folder.
             or _DATABASE_FILE.fullmatch(os.path.basename(each.path))
             for each in self._being_written()
         )
