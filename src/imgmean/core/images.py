@@ -28,6 +28,7 @@ class Kind(NamedTuple):
     channels: int
     pixel_type: str
     white: float | None = None  # where the file gives another than its pixels' type has
+    has_bands: bool = False  # whether the channels are those of a file that names no colours
 
 
 @dataclass(slots=True)
@@ -46,7 +47,8 @@ class Image:
 
     @property
     def kind(self) -> Kind:
-        return Kind(self.has_colors, len(self.pixels), self.pixel_type, self.white)
+        has_bands = self.encoded and not self.has_colors
+        return Kind(self.has_colors, len(self.pixels), self.pixel_type, self.white, has_bands)
 
 
 @dataclass(slots=True)

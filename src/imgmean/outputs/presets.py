@@ -39,6 +39,7 @@ class Reading(NamedTuple):
 
     options: Options
     was_resized: bool
+    is_caffes_only: bool  # whether some pixels are Caffe's, and not their file's own
     has_colors: bool  # whether the files said what their channels are
     is_raw: bool  # if neither, the files hold bands, which every loader gives in the files' order
 
@@ -50,7 +51,7 @@ def preset(framework: Framework, found: MomentFields, reading: Reading) -> Prese
     """
     wanted, order = FRAMEWORKS[framework], found.channel_order
     channels = list(range(len(found.channel_mean)))
-    _require_its_resize(framework, reading)
+    _require_its_library(framework, reading)
     if wanted.order and order == "unknown" and len(channels) in (3, 4) and reading.is_raw:
         raise UndeclaredError(
             f"{framework} wants RGB, and raw records do not say what their order is.\n"
@@ -61,13 +62,8 @@ def preset(framework: Framework, found: MomentFields, reading: Reading) -> Prese
             f"{framework} wants values in 0-{wanted.white}, and these pixels do not say what "
             "their range is.\nPass `value_max` with the value of white, such as 1 or 255."
         )
-    # The fourth channel of raw records may be depth or infrared. A constant one is opaque alpha.
-    if (
-        wanted.white
-        and order in ("bgra", "rgba")
-        and (reading.has_colors or not found.channel_std[3])
-    ):
-        channels, order = channels[:3], order[:3]
+    if wanted.white and _has_alpha(found, reading):
+        channels, order = channels[:3], order.replace("bgra", "bgr").replace("rgba", "rgb")
     if wanted.order and order.startswith("bgr"):
         channels, order = red_and_blue_swapped(len(channels)), order.replace("bgr", "rgb")
     white = wanted.white or found.value_max
@@ -80,13 +76,28 @@ def preset(framework: Framework, found: MomentFields, reading: Reading) -> Prese
     return Preset(mean, std, order, f"0-{white:g}" if white else "as stored", snippet)
 
 
-def _require_its_resize(framework: Framework, reading: Reading) -> None:
+def _has_alpha(found: MomentFields, reading: Reading) -> bool:
+    """An undeclared fourth channel may be depth or infrared. A constant one is opaque alpha."""
+    if found.channel_order in ("bgra", "rgba"):
+        return reading.has_colors or not found.channel_std[3]
+    return found.channel_mean[3:] == [found.value_max] and not found.channel_std[3]
+
+
+def _require_its_library(framework: Framework, reading: Reading) -> None:
     uses_pillow = framework in PILLOW_FRAMEWORKS
-    if reading.was_resized and uses_pillow != reading.options.resizes_with_pillow:
-        its, ours = ("Pillow", "OpenCV") if uses_pillow else ("OpenCV", "Pillow")
+    if uses_pillow == reading.options.resizes_with_pillow:
+        return
+    its, ours = ("Pillow", "OpenCV") if uses_pillow else ("OpenCV", "Pillow")
+    remedy = f'Pass `framework="{framework}"`.'
+    if reading.was_resized:
         raise UndeclaredError(
             f"{framework} resizes with {its} and these images were resized with {ours}, which "
-            f'gives another std.\nPass `framework="{framework}"`.'
+            f"gives another std.\n{remedy}"
+        )
+    if reading.is_caffes_only if uses_pillow else reading.has_colors:
+        raise UndeclaredError(
+            f"{framework} decodes with {its} and these files were decoded as {ours} does, which "
+            f"may give other pixels.\n{remedy}"
         )
 
 

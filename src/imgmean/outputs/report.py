@@ -9,6 +9,7 @@ from imgmean.core.errors import UndeclaredError, printable
 from imgmean.core.options import Options
 from imgmean.engine.merge import Merged
 from imgmean.outputs.presets import FRAMEWORKS, Preset, Reading, preset
+from imgmean.records.formats.table import NOT_THE_FILES_OWN
 from imgmean.records.layouts.table import ANNOTATED_DATUM
 from imgmean.stats.table import StatisticFields
 from imgmean.version import __version__
@@ -63,11 +64,14 @@ def make_report(merged: Merged) -> Report:
 
 def _presets(found: StatisticFields, merged: Merged) -> tuple[dict[str, Preset], dict[str, str]]:
     """Returns the presets, and for each one that is left out, why and how to get it."""
-    statistics = merged.statistics
-    has_colors = any(kind.has_colors for kind in statistics.moments.sums)
-    is_raw = has_colors or not merged.plan.is_encoded
+    statistics, moments = merged.statistics, merged.statistics.moments
+    has_colors = any(kind.has_colors for kind in moments.sums) and not moments.has_bands
     reading = Reading(
-        statistics.context.options, bool(statistics.summary.resized), has_colors, is_raw
+        statistics.context.options,
+        was_resized=bool(statistics.summary.resized),
+        is_caffes_only=NOT_THE_FILES_OWN in found.notes,
+        has_colors=has_colors,
+        is_raw=has_colors or not merged.plan.is_encoded,
     )
     presets, left_out = dict[str, Preset](), dict[str, str]()
     for framework in FRAMEWORKS:
@@ -83,6 +87,12 @@ def _notes(found: StatisticFields, merged: Merged) -> Iterator[str]:
     are_encoded = [kind.has_colors for kind in merged.statistics.moments.sums]
     if layout and layout.name == ANNOTATED_DATUM.name and not found.boxes:
         yield "No box could be read from any record: there are none, or their field numbers differ."
+    is_deep = found.pixel_type != "uint8" and all(are_encoded)
+    if is_deep and found.channel_order == "bgra" and found.channel_std[3]:
+        yield (
+            "The files call their fourth channel alpha, so every preset but caffe leaves it out. "
+            "If it is a band, take the values from the mean and std."
+        )
     if options.color != "native" and not any(are_encoded):
         yield "color changed nothing: it is for encoded images, and these are raw."
     if options.jpeg_decoder == "cuda" and not found.gpu_decoded:

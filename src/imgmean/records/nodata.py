@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from imgmean.core.channels import white_of_type
 from imgmean.core.images import Array
 from imgmean.core.options import Options
 from imgmean.records.picture import Picture
@@ -43,7 +44,13 @@ def valid_in_picture(picture: Picture, options: Options) -> Array | None:
         unmasked = unmasked[..., np.newaxis]
     if picture.is_converted:
         return None if unmasked is None else np.broadcast_to(unmasked, pixels.shape)
-    return valid_values(pixels, pixels.dtype.name, options, picture.nodata, unmasked)
+    valid = valid_values(pixels, pixels.dtype.name, options, picture.nodata, unmasked)
+    nodata = picture.nodata if options.nodata is None else options.nodata
+    has_alpha = picture.has_colors and pixels.shape[2:] == (4,)
+    if valid is not None and has_alpha and nodata == white_of_type(pixels.dtype.name):
+        # An opaque alpha equals this nodata everywhere, so it counts wherever a colour does.
+        valid = np.concatenate([valid[..., :3], valid[..., :3].any(2, keepdims=True)], axis=2)
+    return valid
 
 
 def _differs(pixels: Array, nodata: float, stored: np.dtype[np.generic]) -> Array | None:

@@ -32,7 +32,8 @@ class Examples:
             for other in self.of_kind.values():
                 if _scale_of(other.kind) != _scale_of(record.kind):
                     raise self._mixed_types(record, other)
-                if not (other.kind.has_colors or record.kind.has_colors):
+                have_colors = other.kind.has_colors or record.kind.has_colors
+                if not have_colors and other.kind.channels != record.kind.channels:
                     raise self._mixed_channels(record, other)
             self.of_kind[record.kind] = record
         if not self.of_other_size and record.shape[1:] != self.first.shape[1:]:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from imgmean.core.batches import ImageBatch
-from imgmean.core.channels import order_name, white_of
+from imgmean.core.channels import order_name, red_and_blue_swapped, white_of
 from imgmean.core.errors import EmptyDatasetError, InvalidOptionError
 from imgmean.core.images import Kind
 from imgmean.stats.base import Context, NewReducer, Reducer, Statistic
@@ -120,7 +120,7 @@ class Moments(Statistic):
         """
         channels = self._examples.common_channels()
         first, *others = (
-            sums.with_channels([0] * channels if kind.channels < channels else [*range(channels)])
+            sums.with_channels(self._channels_of(kind, channels))
             for kind, sums in self.sums.items()
         )
         for other in others:
@@ -132,8 +132,24 @@ class Moments(Statistic):
             )
         return first
 
+    @property
+    def has_bands(self) -> bool:
+        return any(kind.has_bands for kind in self.sums)
+
+    def _channels_of(self, kind: Kind, channels: int) -> list[int]:
+        """Returns which of a kind's channels go into each channel of the result."""
+        if kind.channels < channels:
+            return [0] * channels
+        # Bands are in their file's order, so colours beside them go back to theirs, which is RGB.
+        is_beside_bands = kind.has_colors and self.has_bands and channels >= 3
+        if is_beside_bands and self.context.options.channel_order != "bgr":
+            return red_and_blue_swapped(channels)
+        return [*range(channels)]
+
     def _channel_order(self, channels: int) -> str:
         decoded, declared = self.context.decoded_order, self.context.options.channel_order
+        if self.has_bands:
+            return order_name(channels, declared)
         orders = {decoded if kind.has_colors else declared for kind in self.sums}
         if channels > 1 and orders == {"bgr", "rgb"}:
             raise InvalidOptionError(

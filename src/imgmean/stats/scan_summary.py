@@ -1,4 +1,4 @@
-"""The log of a scan: the records that were left out or reused, and the devices that were used."""
+"""The summary of a scan: the records that were left out or reused, and the devices it used."""
 
 from dataclasses import astuple, dataclass
 from typing import Any, Self

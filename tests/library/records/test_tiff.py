@@ -3,6 +3,7 @@
 import io
 import warnings
 
+import imagecodecs
 import numpy as np
 import PIL.Image
 import pytest
@@ -88,8 +89,11 @@ def test_any_bands_type_layout_and_compression(
         {"interleave": "band", "compress": "lzw"},
         {"tiled": True, "blockxsize": 16, "blockysize": 16, "sparse_ok": True, "overviews": True},
         {"driver": "COG", "blocksize": 16},
+        {"driver": "COG", "blocksize": 16, "compress": "lerc_deflate"},
+        {"compress": "lerc", "blockysize": 5},
+        {"compress": "lerc_zstd", "interleave": "band"},
     ],
-    ids=["default", "planar", "sparse", "cog"],
+    ids=["default", "planar", "sparse", "cog", "lerc cog", "lerc strips", "lerc planes"],
 )
 def test_geotiffs_give_gdals_masked_statistics(dtype, nodata, settings, tmp_path):
     tiles = (noise(5, 4, 32, 48, dtype=np.uint16) // 8 + 1).astype(dtype)
@@ -265,3 +269,107 @@ def test_a_tile_that_gdal_left_out_altogether_is_nodata(cut, tmp_path):
         for index, tile in enumerate(tiles)
     ]
     assert_masked_result(compute(tmp_path), np.ma.stack(read))
+
+
+@pytest.mark.parametrize("bands", [1, 3])
+def test_lerc_keeps_nans_that_all_bands_share(bands, path):
+    tile = np.where(noise(20, 30) < 99, np.nan, noise(bands, 20, 30)).astype("f4")
+    masked = by_gdal(path, tile, nodata=np.nan, compress="lerc")
+    assert_masked_result(compute(path), masked[np.newaxis])
+
+
+@pytest.mark.parametrize("threshold", [-1, 99, 255])
+def test_lerc_keeps_an_alpha_of_two_values(threshold, path):
+    tile = noise(4, 20, 30)
+    tile[3] = 255 * (tile[3].astype(int) > threshold)
+    by_gdal(path, tile, compress="lerc")
+    with warnings.catch_warnings(action="ignore"), rasterio.open(path) as file:
+        assert_result(compute(path), [file.read()[[2, 1, 0, 3]]])
+
+
+@pytest.mark.parametrize("cut", [{"blockysize": 16}, {"tiled": True}], ids=str)
+def test_planar_jpeg(cut, path):
+    read = by_gdal(path, noise(3, 40, 48), compress="jpeg", interleave="band", **cut)
+    np.testing.assert_allclose(compute(path).mean, read[::-1], atol=1)
+
+
+def test_jpeg_data_may_end_in_a_zero(path):
+    pictures = (noise(16, 16, seed=seed) for seed in range(100_000))
+    files = ((each, imagecodecs.jpeg8_encode(each, 100)) for each in pictures)
+    picture, file = next(each for each in files if each[1][-3] == 0 and each[1][-4] != 255)
+    expected = [np.asarray(PIL.Image.open(io.BytesIO(file)))[np.newaxis]]
+    tifffile.imwrite(path, picture, compression="jpeg", compressionargs={"level": 100})
+    assert_result(compute(path), expected)
+    path.write_bytes(file[:-2])
+    assert_result(compute(path), expected)
+
+
+@pytest.mark.parametrize("pages", [1, 2])
+def test_uncompressed_ycbcr(pages, path):
+    picture = PIL.Image.fromarray(noise(24, 32, 3)).convert("YCbCr")
+    picture.save(path, save_all=True, append_images=[picture] * (pages - 1))
+    expected = np.asarray(picture.convert("RGB")).transpose(2, 0, 1)[::-1]
+    np.testing.assert_allclose(compute(path, pages="images").mean, expected, atol=1)
+
+
+def test_a_wiped_ycbcr_strip_is_damaged(path):
+    picture = PIL.Image.fromarray(noise(128, 128, 3)).convert("YCbCr")
+    picture.save(path, compression="tiff_adobe_deflate")
+    overwrite(path, 10_000, bytes(9_000))
+    with pytest.raises(errors.BadRecordError, match="truncated or damaged TIFF"):
+        compute(path)
+
+
+@pytest.mark.parametrize("shape", [(200, 128, 64), (16, 16, 13), (29, 29, 40)])
+def test_pages_that_may_be_rows_are_asked_about(shape, path):
+    tifffile.imwrite(path, cube := noise(*shape))
+    with pytest.raises(errors.UndeclaredError, match=f'with {shape[2]} bands, pass `axes="hwc"`'):
+        compute(path)
+    assert_result(compute(path, axes="hwc"), [cube.transpose(2, 0, 1)])
+    assert_result(compute(path, pages="images"), cube[:, np.newaxis])
+
+
+@pytest.mark.parametrize("channels", [3, 4])
+@pytest.mark.parametrize("declared", [None, "rgb"])
+def test_colours_beside_bands_keep_their_files_order(channels, declared, tmp_path):
+    tiles = noise(2, channels, 8, 8)
+    by_gdal(tmp_path / "a.tif", tiles[0], photometric="RGB")
+    by_gdal(tmp_path / "b.tif", tiles[1], photometric="MINISBLACK")
+    result = compute(tmp_path, channel_order=declared)
+    assert_result(result, tiles)
+    assert result.normalization("timm")[0] == pytest.approx(tiles.mean(axis=(0, 2, 3)) / 255)
+
+
+def test_each_page_has_its_own_nodata(path):
+    stack = (STACK[:3] % 5).astype("i2")
+    with tifffile.TiffWriter(path) as file:
+        for nodata, page in enumerate(stack):
+            file.write(page, metadata=None, extratags=[(42113, "s", 0, str(nodata))])
+    masked = np.ma.masked_where(stack == np.arange(3).reshape(3, 1, 1), stack)
+    assert_masked_result(compute(path, pages="images"), masked[:, np.newaxis])
+    with pytest.raises(errors.BadRecordError, match="differ in size, type or nodata"):
+        compute(path, pages="channels")
+
+
+def test_gdals_nodata_colour(path):
+    by_gdal(path, noise(3, 20, 30) % 2, photometric="MINISBLACK")
+    with warnings.catch_warnings(action="ignore"):
+        with rasterio.open(path, "r+") as file:
+            file.update_tags(NODATA_VALUES="0 1 0")
+        with rasterio.open(path) as file:
+            masked = file.read(masked=True)
+    assert masked.mask.any()
+    assert_masked_result(compute(path), masked[np.newaxis])
+
+
+def test_opaque_alpha_is_no_white_nodata(path):
+    tile = noise(4, 20, 30) // 2
+    tile[3] = tile[:, :5] = 255
+    by_gdal(path, tile, nodata=255)
+    expected = tile[:3, 5:].mean(axis=(1, 2)) / 255
+    assert compute(path).normalization("timm")[0] == pytest.approx(expected)
+
+
+def test_an_opaque_fourth_band_is_in_no_preset(path):
+    PIL.Image.fromarray(picture := noise(8, 8, 3)).convert("RGBX").save(path)
+    assert compute(path).normalization("timm")[0] == pytest.approx(picture.mean(axis=(0, 1)) / 255)

@@ -34,14 +34,11 @@ def decode_jpeg(
 ) -> Array:
     """`fallback` is OpenCV's decoder, which alone reads the rarest chroma samplings."""
     try:
-        try:
-            pixels = _decode_strictly(data, color)
-        except ValueError:
-            pixels = _decode_strictly(_without_harmless_faults(data), color)
+        pixels = _despite_harmless_faults(_decode_strictly, data, color)
     except (KeyError, ValueError) as error:
         _refuse_rare_kinds(data)
         if isinstance(error, KeyError) or "subsampling" in str(error):
-            return _decode_and_listen(partial(fallback, _without_harmless_faults(data), color))
+            return _decode_and_listen(partial(fallback, _without_harmless_faults(data, 2), color))
         raise damaged("JPEG", error) from error
     return oriented(pixels, data, color)
 
@@ -49,11 +46,29 @@ def decode_jpeg(
 def check_jpeg(data: bytes) -> None:
     """Raises ValueError for damaged coded data. A JPEG that we cannot decode at all passes."""
     try:
-        mended = _without_harmless_faults(data)
-        simplejpeg.decode_jpeg(mended, "GRAY", min_factor=8, min_height=1, min_width=1)
+        _despite_harmless_faults(_decode_an_eighth, data, "gray")
     except (KeyError, ValueError) as error:
         if str(error).startswith(_WARNINGS):
             raise
+
+
+def _despite_harmless_faults(
+    decode: Callable[[bytes, Color], Array], data: bytes, color: Color
+) -> Array:
+    try:
+        return decode(data, color)
+    except ValueError:
+        pass
+    try:
+        return decode(_without_harmless_faults(data), color)
+    except ValueError:  # the coded data itself may end in zeros
+        return decode(_without_harmless_faults(data, zeros_kept=2), color)
+
+
+def _decode_an_eighth(data: bytes, color: Color) -> Array:
+    """This is the quickest way to have all the coded data read."""
+    pixels: Array = simplejpeg.decode_jpeg(data, "GRAY", min_factor=8, min_height=1, min_width=1)
+    return pixels
 
 
 def _refuse_rare_kinds(data: bytes) -> None:
@@ -112,7 +127,7 @@ def header_segments(data: bytes) -> Iterator[tuple[int, int, int]]:
             return
 
 
-def _without_harmless_faults(data: bytes) -> bytes:
+def _without_harmless_faults(data: bytes, zeros_kept: int = 0) -> bytes:
     """Repairs common defects that do not affect the pixels, so that only damage still fails."""
     segments = list(header_segments(data))  # without any junk between them
     frames = {marker: data[start:end] for marker, start, end in segments if marker in _FRAMES}
@@ -129,7 +144,8 @@ def _without_harmless_faults(data: bytes) -> bytes:
     if not frames or _PROGRESSIVE_FRAME in frames:
         # A progressive file without its end marker may lack whole scans, so add no marker.
         return header + data[end:]
-    scan = data[end:].partition(_END)[0].rstrip(b"\0")  # cameras pad the scan with zeros
+    scan = data[end:].partition(_END)[0]
+    scan = scan[: len(scan.rstrip(b"\0")) + zeros_kept]  # cameras pad the scan with zeros
     stuffing = b"\0" if scan.endswith(b"\xff") else b""
     # Some cameras also write zeros where the scan's header should declare all 64 coefficients.
     return header[:-3] + b"\x00\x3f\x00" + scan + stuffing + _END

@@ -6,6 +6,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from io import BytesIO
+from operator import methodcaller
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,17 +15,14 @@ import tifffile
 from imgmean.core.errors import AmbiguousRecordError, BadRecordError, ImgmeanError
 from imgmean.core.images import Array, check_size
 from imgmean.core.options import MAX_IMAGE_VALUES, Options
-from imgmean.records.formats.tiff_samples import (
-    as_picture,
-    check_readable,
-    fill_gaps_with_nodata,
-    samples_of,
-)
+from imgmean.records.formats.tiff_decoding import check_readable, samples_of, stack_of
+from imgmean.records.formats.tiff_samples import as_picture, nodata_of
 from imgmean.records.formats.tiff_template import TiffTemplate
 from imgmean.records.picture import Picture, damaged
 
 # With these on, tifffile would open other files by the names that this one gives.
 _THIS_FILE_ONLY = {"_multifile": False, "is_mmstack": False, "is_ndtiff": False}
+_MAX_PLAIN_BANDS = 16
 _MAX_STACK_BYTES = 8 * MAX_IMAGE_VALUES
 # tifffile only logs these, and goes on without the pages or strips that it cannot find.
 _DAMAGE = ("page offset", "corrupted", "circular", "incorrect Strip", "missing data offset")
@@ -80,7 +78,7 @@ def _slices(tiff: Any, file: bytes, options: Options) -> Iterator[_Slice]:
     if count > 1 and not options.pages:
         raise AmbiguousRecordError(
             f"is a TIFF with {count:,} pages, which could be images or the channels of one.\n"
-            'Pass `pages="images"`, `pages="channels"` or `pages="first"`'
+            'Pass `pages="images"`, `pages="channels"` or `pages="first"`' + _or_bands(every[0])
         )
     if sum(series.nbytes for series in every) > _MAX_STACK_BYTES:
         raise BadRecordError(
@@ -95,11 +93,23 @@ def _slices(tiff: Any, file: bytes, options: Options) -> Iterator[_Slice]:
 
 def _axes_of(series: Any, options: Options) -> str:
     """The series' axes by tifffile's letters: C is channels, and S a page's own samples."""
-    # Given height x width x bands and no more, tifffile writes each row as a page. The shape that
-    # it stores in the file tells that.
-    shape, axes = series.shape, str(series.axes)
-    has_bands_last = axes == "QYX" and series.kind == "shaped" and 2 * shape[2] <= min(shape[:2])
-    return "YXC" if has_bands_last and options.pages in (None, "channels") else axes
+    if not _may_have_bands_last(series):
+        return str(series.axes)
+    height, width, bands = series.shape
+    is_plain = 2 * bands <= min(height, width) and (bands <= _MAX_PLAIN_BANDS or height == width)
+    has_bands_last = options.axes == "hwc" or (is_plain and options.pages in (None, "channels"))
+    return "YXC" if has_bands_last else "QYX"
+
+
+def _may_have_bands_last(series: Any) -> bool:
+    """Given height x width x bands and no more, tifffile writes each row as a page."""
+    return bool(series.axes == "QYX" and series.kind == "shaped")
+
+
+def _or_bands(series: Any) -> str:
+    if not _may_have_bands_last(series):
+        return ""
+    return '.\nIf it is one image of {}x{} with {} bands, pass `axes="hwc"`'.format(*series.shape)
 
 
 def _slice_count(series: Any, axes: str) -> int:
@@ -115,20 +125,25 @@ def _slices_of(series: Any, axes: str, file: bytes) -> Iterator[_Slice]:
     if any(each is None for each in series.pages):
         raise ValueError("some of its planes are missing")
     check_readable(page, series.pages, file)
-    if len(series.pages) == 1 and series.size == page.size and axes == page.axes:
-        yield _Slice(samples_of(page, file), page)
+    if "C" not in axes and series.size == len(series.pages) * page.size and page.imagedepth == 1:
+        for each in map(methodcaller("aspage"), series.pages):
+            # Each page has its own tags, except that some writers declare nodata only once.
+            inherits = nodata_of(each) is None and nodata_of(page) is not None
+            yield _Slice(samples_of(each, file), page if inherits else each)
         return
-    fill_gaps_with_nodata(page)
     order = sorted(range(len(axes)), key=lambda place: "YXCS".find(axes[place]))
-    stack = series.asarray(maxworkers=1).reshape(series.shape).transpose(order)
+    stack = stack_of(series).transpose(order)
     for index in np.ndindex(stack.shape[: sum(axis not in "YXCS" for axis in axes)]):
         yield _Slice(stack[index].reshape(height, width, -1), page, channels > 1)
 
 
 def _joined(slices: list[_Slice]) -> _Slice:
-    if len({(each.samples.shape[:2], each.samples.dtype) for each in slices}) > 1:
+    kinds = {
+        (each.samples.shape[:2], each.samples.dtype, str(nodata_of(each.page))) for each in slices
+    }
+    if len(kinds) > 1:
         raise BadRecordError(
-            "is a TIFF whose pages differ in size or type, so they are no channels"
+            "is a TIFF whose pages differ in size, type or nodata, so they are no channels"
         )
     check_size(sum(each.samples.shape[2] for each in slices), *slices[0].samples.shape[:2])
     planes = np.concatenate([np.moveaxis(each.samples, 2, 0) for each in slices])

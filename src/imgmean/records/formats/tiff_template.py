@@ -9,13 +9,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from tifffile import PHOTOMETRIC
 
-from imgmean.records.formats.tiff_samples import as_picture, samples_last
+from imgmean.records.formats.tiff_decoding import samples_last
+from imgmean.records.formats.tiff_samples import as_picture
 from imgmean.records.picture import Picture
 
 # A template keeps its file in memory, and saves nothing worth that on a large one.
 _MAX_FILE_BYTES = 4 * 1024 * 1024
-# These tags say nothing about the pixels: DateTime, GeoTIFF's six, and GDAL's metadata.
-_VARYING_TAGS = frozenset((306, 33550, 33922, 34264, 34735, 34736, 34737, 42112))
+# These tags say nothing about the pixels: DateTime, and GeoTIFF's six.
+_VARYING_TAGS = frozenset((306, 33550, 33922, 34264, 34735, 34736, 34737))
 
 
 class TiffTemplate(NamedTuple):
