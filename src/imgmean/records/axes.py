@@ -3,12 +3,14 @@
 Axes are named by letters: n is images, d is depth, c is channels, h is height and w is width.
 """
 
+import math
 from functools import lru_cache
 
 from imgmean.core.errors import InvalidOptionError, UndeclaredError
 from imgmean.core.images import Array, channels_first, shape_text, summable
 
 FEW_CHANNELS = 4
+_MULTISPECTRAL_BANDS, _HYPERSPECTRAL_BANDS = 16, 499  # the most that such sensors usually have
 _MIN_SIDE = 16  # a shorter axis is seldom the side of a picture or the depth of a volume
 _WITHOUT_ROWS = ("chw", "hwc")  # these also describe an array that has rows before them
 
@@ -24,8 +26,15 @@ def axes_of_array(subject: str, shape: Shape, declared: str | None) -> str:
         return _only_reading(subject, shape, _readings(shape))
     if len(shape) == 4 and declared in _WITHOUT_ROWS:
         return "n" + declared
-    if len(shape) == 3 and declared == "chw" and shape[0] > FEW_CHANNELS:
-        return "nhw"
+    if len(shape) == 3 and declared == "chw" and shape[0] > _MULTISPECTRAL_BANDS:
+        # These letters may also describe each row, which is then a grey image.
+        if shape[0] > _HYPERSPECTRAL_BANDS:
+            return "nhw"
+        raise UndeclaredError(
+            f'{subject} is {shape_text(shape)}, which `axes="chw"` fits in two ways.\n'
+            f'Pass `axes="nchw"` for {_described(shape, "chw")}, '
+            f'or `axes="nhw"` for {_described(shape, "nhw")}.'
+        )
     if len(shape) == 3 and declared in ("nchw", "nhwc"):
         return declared[1:]
     return _counted(subject, shape, declared, declared)
@@ -72,6 +81,12 @@ def image_part(axes: str) -> str:
     return axes.replace("n", "").replace("d", "")
 
 
+def may_be_one_image(height: int, width: int) -> bool:
+    """Whether an array of two axes looks like a picture, and not like rows of flattened images."""
+    holds_squares = any(count * math.isqrt(width // count) ** 2 == width for count in (1, 3))
+    return height == width or (_are_alike(height, width, 3) and not holds_squares)
+
+
 def as_planes(image: Array, axes: str) -> Array:
     """Returns one image as channels x height x width, in its own type."""
     if "c" not in axes:
@@ -99,10 +114,11 @@ def _readings(shape: Shape) -> list[str]:
 
 
 def _readings_of_three(first: int, middle: int, last: int) -> list[str]:
-    is_square = FEW_CHANNELS < first == middle != last
-    is_picture = min(first, middle) >= _MIN_SIDE and _are_alike(first, middle, 2)
-    is_long = last > 2 * max(first, middle)
-    ends_in_images = last > FEW_CHANNELS and is_square + is_picture + is_long >= 2
+    # An airborne scan is a long strip, so more is allowed if the last two axes fit even worse.
+    ratio = 8 if middle > 8 * last else 3
+    starts_with_picture = min(first, middle) >= _MIN_SIDE and _are_alike(first, middle, ratio)
+    starts_with_icon = FEW_CHANNELS < first == middle < last / 2
+    ends_in_images = FEW_CHANNELS < last != middle and (starts_with_picture or starts_with_icon)
     likely = {
         "nhw": True,
         "chw": 1 < first <= FEW_CHANNELS,

@@ -72,6 +72,14 @@ def test_any_order_of_axes_gives_numpys_statistics(kind, tmp_path, monkeypatch):
         ((48, 64, 3), ["nhw", "hwc"]),
         ((28, 28, 5000), ["nhw", "hwn"]),
         ((48, 64, 500), ["nhw", "hwn"]),
+        ((8, 8, 1797), ["nhw", "hwn"]),
+        ((145, 145, 200), ["nhw", "hwc"]),
+        ((610, 340, 103), ["nhw", "hwc"]),
+        ((512, 217, 204), ["nhw", "hwc"]),
+        ((349, 1905, 144), ["nhw", "hwc"]),
+        ((192, 168, 64), ["nhw", "hwn"]),
+        ((112, 92, 40), ["nhw", "hwn"]),
+        ((480, 640, 50), ["nhw", "hwn"]),
         ((32, 32, 3, 500), ["nchw", "hwcn"]),
         ((28, 28, 1, 5000), ["nchw", "hwcn"]),
         ((3, 48, 64, 500), ["nchw", "chwn"]),
@@ -99,7 +107,9 @@ def test_the_usual_shapes_need_no_answer(count):
     ("shape", "axes", "count", "image"),
     [
         ((4, 6, 7), "chw", 1, [4, 6, 7]),
-        ((5, 6, 7), "chw", 5, [1, 6, 7]),
+        ((13, 64, 64), "chw", 1, [13, 64, 64]),
+        ((60000, 6, 7), "chw", 60000, [1, 6, 7]),
+        ((224, 6, 7), "nchw", 1, [224, 6, 7]),
         ((13, 6, 7), "nchw", 1, [13, 6, 7]),
         ((6, 7, 13), "nhwc", 1, [13, 6, 7]),
     ],
@@ -162,3 +172,29 @@ def test_only_whole_blank_volumes_look_unfinished(axes, kind, tmp_path):
     with pytest.raises(errors.UndeclaredError, match="last 20 of 60"):
         compute(path, axes=axes)
     assert_result(compute(path, axes=axes, blank="skip"), volumes[:2].reshape(40, 1, 4, 4))
+
+
+@pytest.mark.parametrize(
+    "shape",
+    ["60000x28x28", "400x112x92", "2414x192x168", "1288x50x37", "400x64x64", "5000x32x100"],
+)
+def test_well_known_stacks_of_grey_images_need_no_answer(shape):
+    count, *size = map(int, shape.split("x"))
+    report = compute(np.broadcast_to(np.uint8(1), (count, *size))).report
+    assert (report.count, report.shape) == (count, [1, *size])
+
+
+def test_chw_asks_where_the_first_axis_may_be_bands_or_images():
+    both = '"nchw"` for one image of 6x7 with 224 channels, or `axes="nhw"` for 224 grey images'
+    with pytest.raises(errors.UndeclaredError, match=both):
+        compute(noise(224, 6, 7), axes="chw")
+
+
+@pytest.mark.parametrize(
+    ("shape", "is_offered"),
+    [((50, 3072), False), ((5000, 3072), False), ((500, 784), False), ((480, 640), True)],
+)
+def test_flattened_images_are_not_offered_as_one_grey_image(shape, is_offered):
+    with pytest.raises(errors.UnknownFormatError, match="Reshape") as caught:
+        compute(np.zeros(shape, "u1"))
+    assert ('axes="hw"' in str(caught.value)) == is_offered

@@ -11,7 +11,7 @@ from imgmean.core.batches import BATCH_BYTES, ArrayBatch
 from imgmean.core.errors import UndeclaredError, UnknownFormatError, printable
 from imgmean.core.images import Array, shape_text, summable
 from imgmean.core.options import MAX_IMAGE_VALUES
-from imgmean.records.axes import axes_of_array, axes_of_blob, image_part
+from imgmean.records.axes import axes_of_array, axes_of_blob, image_part, may_be_one_image
 from imgmean.sources.arrays.rows import Rows, as_batch
 from imgmean.sources.base import Snapshot
 
@@ -48,7 +48,7 @@ def whole_span(
         f"{described}.\nReshape it to images x channels x height x width, "
         "or to images x height x width."
         + ' If it is one grey image, pass `axes="hw"`.'
-        * (len(shape) == 2 and not is_blob)
+        * (len(shape) == 2 and not is_blob and may_be_one_image(*shape))
     )
     if not (2 if declared else 3) <= len(shape) <= 5 or (0 in shape[1:] and not declared):
         raise no_images
