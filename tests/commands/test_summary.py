@@ -85,14 +85,14 @@ def test_the_labels_of_one_folder_or_of_several_are_shown(names, images, tmp_pat
     first, second = folders = [tmp_path / "data" / name for name in names]
     write_pictures(first, images[:3]), write_pictures(second, images[3:5])
     for source in (tmp_path / "data", folders):
-        assert rows_of(source)["labels"] == f"3 of {first.name}, 2 of {second.name}"
+        assert rows_of(source)["labels"] == f"{first.name} (3), {second.name} (2)"
 
 
 def test_a_cut_list_says_by_how_much(write):
     source = write(raw(noise(1, 1, width)) for width in range(1, 108))
     report = imgmean.compute(source, workers=1).report
     assert "labels" not in rows(report)
-    assert rows(report)["shapes"].endswith("1 of 1x1x5, and 102 of over 95 other shapes")
+    assert rows(report)["shapes"].endswith("1x1x5 (1), and over 95 more shapes (102 images)")
     shown = rows(replace(report, labels=dict.fromkeys("abcdefghijkl", 3), boxes={"1": 2}))
-    assert shown["labels"].endswith("3 of j, and 6 of 2 other labels")
-    assert shown["boxes"] == "2 of label 1"
+    assert shown["labels"].endswith("j (3), and 2 more labels (6 images)")
+    assert shown["boxes"] == "label 1 (2)"

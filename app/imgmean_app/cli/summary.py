@@ -108,7 +108,7 @@ def _count_rows(report: "Report") -> Iterator[tuple[str, str]]:
         yield "shapes", _counts(report.shapes, report.shapes_left_out, "shape")
     if report.boxes:
         boxes = {f"label {label}": count for label, count in report.boxes.items()}
-        yield "boxes", _counts(boxes, report.boxes_left_out, "label")
+        yield "boxes", _counts(boxes, report.boxes_left_out, "label", unit="")
 
 
 def _has_folder_labels(report: "Report") -> bool:
@@ -130,15 +130,24 @@ def _nodata_rows(report: "Report") -> Iterator[tuple[str, str]]:
         yield "never valid", f"{_counted(never, 'pixel')}, filled with the channel's mean"
 
 
-def _counts(counts: dict[str, int], left_out: int, noun: str, most: int = _MAX_ITEMS_SHOWN) -> str:
+def _counts(
+    counts: dict[str, int],
+    left_out: int,
+    noun: str,
+    most: int = _MAX_ITEMS_SHOWN,
+    unit: str = "image",
+) -> str:
     """Lists the first counts, and sums the others with those that the report has `left_out`."""
     entries = list(counts.items())
-    shown = [f"{count:,} of {name}" for name, count in entries[:most]]
+    shown = [f"{name} ({count:,})" for name, count in entries[:most]]
     others = [count for _, count in entries[most:]]
-    if left_out:
-        shown.append(f"and {sum(others) + left_out:,} of over {len(others):,} other {noun}s")
-    elif others:
-        shown.append(f"and {sum(others):,} of {_counted(len(others), f'other {noun}')}")
+    if rest := sum(others) + left_out:
+        more = (
+            f"over {len(others):,} more {noun}s"
+            if left_out
+            else _counted(len(others), f"more {noun}")
+        )
+        shown.append(f"and {more} ({_counted(rest, unit) if unit else f'{rest:,} in all'})")
     return ", ".join(shown)
 
 
