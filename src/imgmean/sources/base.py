@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import ClassVar, Generic, TypeVar
+from typing import ClassVar, Generic, NamedTuple, TypeVar
 
 from imgmean.core.batches import Batch
 from imgmean.core.errors import printable
@@ -12,6 +12,14 @@ from imgmean.core.options import Options
 from imgmean.storage.roots import StrPath
 
 Shard = TypeVar("Shard")
+
+
+class Unmatched(NamedTuple):
+    """A pattern of `include` or `exclude` that matches nothing."""
+
+    option: str
+    pattern: str
+    meant: str = ""  # another spelling of the same path, which does match
 
 
 class Snapshot(ABC, Generic[Shard]):
@@ -23,6 +31,7 @@ class Snapshot(ABC, Generic[Shard]):
     sources: Sequence[str] = ()  # the paths, if it is made of several
     base: Path | None = None  # where the relative paths in a list were found
     notes: Sequence[str] = ()  # for the report
+    unmatched: Sequence[Unmatched] = ()
 
     @abstractmethod
     def split(self, parts: int) -> list[Shard]:
@@ -84,6 +93,10 @@ class Source(ABC, Generic[Shard]):
     @abstractmethod
     def snapshot(self, scratch: Path) -> Snapshot[Shard]:
         """Prepares the dataset for reading. The shards stay valid while `scratch` exists."""
+
+    def member_snapshot(self, scratch: Path) -> Snapshot[Shard]:
+        """Like `snapshot`, but does not judge unmatched patterns, which may suit another member."""
+        return self.snapshot(scratch)
 
     @abstractmethod
     def read(self, shard: Shard) -> Generator[Batch]: ...

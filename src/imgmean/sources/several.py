@@ -27,6 +27,7 @@ from imgmean.sources.arrays.spans import ArraysSnapshot
 from imgmean.sources.base import Snapshot, Source
 from imgmean.sources.images.files import FilesSnapshot
 from imgmean.sources.images.folder import ImageFilesSource
+from imgmean.sources.images.unmatched import unmatched_in_all, with_pattern_notes
 from imgmean.sources.members import Members, OpenOne, is_folder
 from imgmean.storage.files import reading
 from imgmean.storage.patterns import is_pattern, would_match
@@ -95,16 +96,20 @@ class SeveralSources(Source[list[Part]]):
         names, members = [name for name, _ in matches], finder.open_all(matches)
         finder.refuse_overlap(matches, members)
         self._refuse_means(names)
-        snapshots = [member.snapshot(scratch) for member in members]
+        snapshots = [member.member_snapshot(scratch) for member in members]
+        unmatched = unmatched_in_all(list(zip(members, snapshots, strict=True)), self.roots)
         layouts = [self._layout_of(*pair) for pair in zip(members, snapshots, strict=True)]
         _require_one_layout(members, layouts)
         member_names = [member.name for member in members]
         snapshots = without_blank_members(member_names, snapshots, self.options.blank)
         # A plan takes the layout from the first record, so the databases go first.
         order = sorted(range(len(members)), key=lambda index: not layouts[index])
+        if isinstance(images := members[-1], ImageFilesSource):
+            excluded = set(images.given).difference(images.names)
+            names = [name for name in names if name not in excluded]
         snapshot = SeveralSnapshots(names, [(members[index], snapshots[index]) for index in order])
-        snapshot.base = self.roots.base
-        return snapshot
+        snapshot.base, snapshot.unmatched = self.roots.base, unmatched
+        return with_pattern_notes(self.name, snapshot)
 
     def read(self, shard: list[Part]) -> Generator[Batch]:
         members = self._finder()

@@ -39,7 +39,14 @@ def lines_of(text: str) -> list[str]:
 
 def as_path(written: str) -> str:
     """Normalises a listed path, which Windows or a spreadsheet may have written."""
-    return written.strip('"').replace("\\", "/")
+    path = written.strip('"').replace("\\", "/")
+    # The path must have the bytes that the list has, even where the locale is not UTF-8.
+    return path if path.isascii() else os.fsdecode(path.encode(errors="surrogateescape"))
+
+
+def as_text(path: str) -> str:
+    """Returns a name from the file system as a UTF-8 text file would hold it."""
+    return os.fsencode(path).decode(errors="surrogateescape")
 
 
 @dataclass(frozen=True)

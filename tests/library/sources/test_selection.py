@@ -1,5 +1,9 @@
 """Which files are read: patterns, links, and the folder that a list's paths start from."""
 
+import json
+import os
+import re
+
 import numpy as np
 import pytest
 
@@ -10,12 +14,14 @@ from imgmean.sources.table import open_source
 from imgmean.storage.roots import Roots
 from tests.support.datasets import (
     layer,
+    write_hdf5,
     write_hdf5_list,
     write_list,
     write_net,
     write_pictures,
     write_text,
 )
+from tests.support.programs import run
 from tests.support.reference import assert_result
 
 VALUES = {"a/x.png": 1, "a/deep/y.png": 2, "b/x.png": 4, "b/a/z.png": 8}
@@ -81,7 +87,7 @@ def test_patterns_that_cannot_work_are_refused(tmp_path, images):
     with pytest.raises(errors.InvalidOptionError, match="not a valid pattern"):
         total(tmp_path, exclude="[z-a]")
     np.save(tmp_path / "data.npy", images)
-    for source in (tmp_path / "data.npy", write_hdf5_list(tmp_path, images)):
+    for source in (tmp_path / "data.npy", write_hdf5_list(tmp_path, images), images, iter(images)):
         with pytest.raises(errors.InvalidOptionError, match="chooses among image files"):
             total(source, exclude="a")
 
@@ -148,3 +154,72 @@ def test_the_working_directory_settles_a_nets_paths(images, tmp_path, monkeypatc
     assert_result(imgmean.compute(net, root_folder=inner), images)
     monkeypatch.chdir(tmp_path)
     assert_result(imgmean.compute(net), images // 2)
+
+
+@pytest.fixture
+def splits(tmp_path, monkeypatch):
+    """The working directory holds tv/train, which sums to 3, and tv/val, which sums to 12."""
+    values = {"tv/train/a/x.png": 1, "tv/train/y.png": 2, "tv/val/a/x.png": 4, "tv/val/z.png": 8}
+    write_text(write(tmp_path, values) / "relative.txt", values)
+    write_text(tmp_path / "absolute.txt", (tmp_path / name for name in values))
+    write_net(tmp_path, layer("ImageData", 'source: "relative.txt"'))
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+@pytest.mark.parametrize(
+    "source", ["tv", "tv/*", "tv/**/*.png", "relative.txt", "absolute.txt", "net.prototxt"]
+)
+def test_a_pattern_without_a_match_in_the_whole_dataset_gets_a_note(source, splits):
+    options = {"include": ["*.png", "*.jpg"], "exclude": ["vall", "z.png", "tv/*_mask.png"]}
+    report = imgmean.compute(source, workers=0, **options).report
+    assert report.count == 3
+    named = [note.split("`")[1] for note in report.notes]
+    assert named == ['include="*.jpg"', 'exclude="vall"', 'exclude="tv/*_mask.png"']
+
+
+@pytest.mark.parametrize(
+    ("source", "pattern"),
+    [
+        *(("tv", each) for each in ("tv/val", "./tv/val/", "{}/tv/val", "tv/v*/**/*.png")),
+        *(("tv/**/*.png", each) for each in ("/val/", "{}/tv/val")),
+        *(("absolute.txt", each) for each in ("/val/", "tv/val")),
+        *(("net.prototxt", each) for each in ("/val/", "{}/tv/val")),
+    ],
+)
+def test_a_path_in_another_spelling_is_answered_with_a_pattern_that_works(source, pattern, splits):
+    with pytest.raises(errors.InvalidOptionError, match="matches nothing") as caught:
+        total(source, exclude=pattern.format(splits))
+    assert total(source, exclude=re.findall('exclude="(.*?)"', str(caught.value))[-1]) == 3
+
+
+@pytest.mark.parametrize("pattern", ["val", "/val/", "v*", "tv/val", "{}/tv/val", "val/a"])
+def test_a_pattern_that_aims_at_one_of_several_sources_is_refused(pattern, splits):
+    for source in ("tv/*", ["tv/train", "tv/val"], splits / "tv/*"):
+        with pytest.raises(errors.InvalidOptionError, match=r"val: .*\nName only the sources"):
+            total(source, exclude=pattern.format(splits))
+
+
+def test_excluded_files_are_not_among_the_sources_read(splits):
+    report = imgmean.compute("tv/**/*.png", exclude="val/", workers=0).report
+    assert sorted(report.sources) == ["tv/train/a/x.png", "tv/train/y.png"]
+    assert report.source_count == 2
+
+
+@pytest.mark.parametrize(
+    "source", ["é.txt", "windows.txt", "h5.txt", "net.prototxt", "h/net.prototxt"]
+)
+def test_listed_paths_keep_their_bytes_in_an_ascii_locale(source, tmp_path):
+    write(tmp_path, {"é/café.png": 7})
+    write_text(tmp_path / "é.txt", ["é/café.png 0"])
+    write_text(tmp_path / "short-é.txt", ["café.png 0"])
+    write_text(tmp_path / "windows.txt", ["# 0", "é/café.png", 3, 2, 2, 1, "1 1 0 0 1 1"])
+    write_hdf5(tmp_path / "café.h5", np.full((1, 3, 8, 8), 7, np.uint8))
+    write_text(tmp_path / "h5.txt", ["café.h5"])
+    write_net(tmp_path, layer("ImageData", 'source: "short-é.txt" root_folder: "é/"'))
+    (tmp_path / "h").mkdir()
+    write_net(tmp_path / "h", layer("HDF5Data", 'source: "h5.txt"'))
+    locale = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    done = run("imgmean", "compute", source, "--json", "--workers", 1, cwd=tmp_path, env=locale)
+    assert not done.returncode, done.stderr
+    assert json.loads(done.stdout)["channel_mean"] == [7, 7, 7]

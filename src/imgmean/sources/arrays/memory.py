@@ -28,12 +28,19 @@ from imgmean.sources.arrays.spans import (
     whole_span,
 )
 from imgmean.sources.base import Shard, Snapshot, Source
+from imgmean.sources.images.selection import refuse_unused_patterns
 
 _NOWHERE = Path(os.devnull)
 _PIL_MODES_KEPT = ("L", "RGB", "RGBA", "I", "I;16", "I;16B", "F")
 
 
 def memory_source(images: Any, options: Options) -> Source[Any]:
+    source = _source_of(images, options)
+    refuse_unused_patterns(source.name, source, options)
+    return source
+
+
+def _source_of(images: Any, options: Options) -> Source[Any]:
     name = f"<{type(images).__name__}>"
     if hasattr(images, "getbands"):
         images = [images]

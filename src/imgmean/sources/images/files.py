@@ -16,7 +16,8 @@ from imgmean.core.options import MAX_IMAGE_VALUES, Options
 from imgmean.sources.base import Snapshot, Source
 from imgmean.sources.cuts import stable_cuts
 from imgmean.sources.images.selection import Selection
-from imgmean.sources.text_files import Lookup, read_text
+from imgmean.sources.images.unmatched import unmatched_in_list, with_pattern_notes
+from imgmean.sources.text_files import Lookup, as_text, read_text
 from imgmean.storage.files import fingerprint_of, is_among, may_be_linked
 from imgmean.storage.roots import Roots, StrPath
 
@@ -125,7 +126,7 @@ class ListingSource(Source[tuple[str, Sequence[tuple[str, Detail]]]]):
         if real_path == self.path:
             return True
         # Parsing a long list takes seconds, and searching it does not.
-        name = real_path.name.removeprefix(os.path.basename(self.lookup.prefix))
+        name = as_text(real_path.name.removeprefix(os.path.basename(self.lookup.prefix)))
         may_be_listed = may_be_linked(real_path) or name in read_text(
             self.name, self.path, self.lookup.roots
         )
@@ -138,6 +139,9 @@ class ListingSource(Source[tuple[str, Sequence[tuple[str, Detail]]]]):
         return fingerprint_of("list", self.files())
 
     def snapshot(self, scratch: Path) -> FilesSnapshot[tuple[str, Detail]]:
+        return with_pattern_notes(self.name, self.member_snapshot(scratch))
+
+    def member_snapshot(self, scratch: Path) -> FilesSnapshot[tuple[str, Detail]]:
         listed = self._entries()
         base, entries, files = self._found(listed)
         if listed and not entries:
@@ -146,6 +150,8 @@ class ListingSource(Source[tuple[str, Sequence[tuple[str, Detail]]]]):
         counts = self.records_in(entries)
         snapshot = FilesSnapshot(self.lookup.roots, base, entries, files, counts)
         snapshot.passed_over = len(listed) - len(entries)
+        paths, locate = [path for path, _ in listed], partial(self.lookup.join, base)
+        snapshot.unmatched = unmatched_in_list(self.selection, paths, locate, self.lookup.roots)
         return snapshot
 
     def records_in(self, entries: list[tuple[str, Detail]]) -> list[int]:

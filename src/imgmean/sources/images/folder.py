@@ -2,8 +2,8 @@
 
 import os
 from collections.abc import Generator
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from pathlib import Path
 
 from imgmean.core.batches import Record
@@ -16,6 +16,12 @@ from imgmean.sources.images.image_list import Entries, Entry, image_record
 from imgmean.sources.images.questions import bands, data_files, masks
 from imgmean.sources.images.selection import Selection
 from imgmean.sources.images.tree import Tree, is_image
+from imgmean.sources.images.unmatched import (
+    WatchedSelection,
+    unmatched_in_folder,
+    unmatched_in_list,
+    with_pattern_notes,
+)
 from imgmean.storage.files import fingerprint_of, is_among
 from imgmean.storage.roots import Roots, StrPath
 
@@ -72,12 +78,20 @@ class FolderSource(Source[Entries]):
         return fingerprint_of("folder", self.files())
 
     def snapshot(self, scratch: Path) -> FilesSnapshot[Entry]:
+        return with_pattern_notes(self.name, self.member_snapshot(scratch))
+
+    def member_snapshot(self, scratch: Path) -> FilesSnapshot[Entry]:
         if not self.path.is_dir():
             if not self.selection.takes(self.path.name):
                 raise self.selection.nothing_left(self.name)
             only: list[Entry] = [(self.path.name, self.label)]
-            return FilesSnapshot(self.roots, self.path.parent, only, self.files())
-        tree = self._whole_tree()
+            snapshot = FilesSnapshot(self.roots, self.path.parent, only, self.files())
+            snapshot.unmatched = unmatched_in_list(
+                self.selection, [self.path.name], str, self.roots
+            )
+            return snapshot
+        tree = self._walk_with(watched := WatchedSelection.over(self.selection))
+        unmatched = unmatched_in_folder(self, self.roots, watched, self._walk_with)
         if tree.images and not self.selection.answers_all:
             _ask_about(tree)
         elif self.selection and not tree.images:
@@ -88,7 +102,7 @@ class FolderSource(Source[Entries]):
             entries += [(prefix + name, label) for name in names]
         files = self._in_full([path for path, _ in entries])
         snapshot = FilesSnapshot(self.roots, self.path, entries, files)
-        snapshot.passed_over = tree.passed_over
+        snapshot.passed_over, snapshot.unmatched = tree.passed_over, unmatched
         return snapshot
 
     def read(self, shard: Entries) -> Generator[Record]:
@@ -100,6 +114,9 @@ class FolderSource(Source[Entries]):
         tree = self.tree().walk()
         tree.refuse_missing_folders()
         return tree
+
+    def _walk_with(self, selection: Selection) -> Tree:
+        return replace(self, selection=selection)._whole_tree()
 
     def _in_full(self, paths: list[str]) -> list[str]:
         top = str(self.path)
@@ -146,6 +163,8 @@ class ImageFilesSource(Source[Entries]):
         entries: list[Entry] = [(name, None) for name in self.names]
         snapshot = FilesSnapshot(self.roots, self.path, entries, self.files())
         snapshot.passed_over = len(self.given) - len(entries)
+        locate = partial(os.path.join, self.path)
+        snapshot.unmatched = unmatched_in_list(self.selection, self.given, locate, self.roots)
         return snapshot
 
     def read(self, shard: Entries) -> Generator[Record]:

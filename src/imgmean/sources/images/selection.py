@@ -39,13 +39,12 @@ class Selection:
 
     def takes(self, path: str) -> bool:
         """Whether a file is taken, given that the folders above it are not excluded."""
-        return self.includes(path) and not self.excludes(path)
+        return not self.excludes(path) and self.includes(path)
 
     def reaches(self, path: str) -> bool:
         """Whether a file is taken. As in git, nothing below an excluded folder is."""
-        path = path.removeprefix("./").lstrip("/")
-        above = (path[: slash.end()] for slash in re.finditer("/", path))
-        return self.takes(path) and not (self.exclude and any(map(self.excludes, above)))
+        path = as_matched(path)
+        return self.takes(path) and not _excludes_folder(self.exclude, path[: path.rfind("/") + 1])
 
     def names_each(self, one: str, other: str) -> bool:
         """Whether `include` takes two files by different patterns, which shows an intent."""
@@ -59,6 +58,15 @@ class Selection:
             f"{name}: no image is left by {' and '.join(given)}.\nPatterns are as in .gitignore, "
             "and match the paths inside the dataset, such as cats/ or *.png."
         )
+
+
+def as_matched(path: str) -> str:
+    """Returns a listed path in the form that patterns are matched against."""
+    return path.removeprefix("./").lstrip("/")
+
+
+def expression_of(pattern: str) -> re.Pattern[str]:
+    return _rules((pattern,))[0][0]
 
 
 def refuse_unused_patterns(name: str, source: Source[Any], options: Options) -> None:
@@ -82,6 +90,11 @@ def _matches(patterns: tuple[str, ...], path: str) -> bool:
         if rule.search(path):
             return is_positive
     return False
+
+
+@lru_cache(maxsize=4096)  # a list names the same folder many times
+def _excludes_folder(patterns: tuple[str, ...], folder: str) -> bool:
+    return any(_matches(patterns, folder[: slash.end()]) for slash in re.finditer("/", folder))
 
 
 @lru_cache(maxsize=64)

@@ -1,5 +1,6 @@
 """Protobuf's text format, read without a schema, since every fork of Caffe has its own."""
 
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
@@ -90,7 +91,8 @@ def _message(tokens: Tokenizer, closer: str, depth: int) -> Message:
 def _value(tokens: Tokenizer, depth: int) -> "str | Message":
     token: str = tokens.token
     if token.startswith(('"', "'")):
-        return tokens.ConsumeByteString().decode(errors="surrogateescape")
+        # Most strings are paths, whose bytes must stay the same in any locale.
+        return os.fsdecode(tokens.ConsumeByteString())
     if not (token in _CLOSERS or token[:1].isalnum() or token.startswith(("-", "+", ".", "_"))):
         raise _error(tokens, "Expected a value.")
     tokens.NextToken()

@@ -21,12 +21,13 @@ from imgmean.sources.base import Snapshot, Source
 from imgmean.sources.candidate import Candidate
 from imgmean.sources.images.image_list import ImageListSource
 from imgmean.sources.images.selection import Selection
+from imgmean.sources.images.unmatched import with_pattern_notes
 from imgmean.sources.images.windows import Sampling, WindowSource
 from imgmean.sources.leveldb import source as leveldb
 from imgmean.sources.lmdb import source as lmdb
 from imgmean.sources.nets.layers import DataLayer, choose_layer
 from imgmean.sources.nets.prototxt import read_prototxt
-from imgmean.sources.text_files import Lookup
+from imgmean.sources.text_files import Lookup, as_text
 from imgmean.storage.files import reading
 from imgmean.storage.roots import Roots, StrPath
 
@@ -75,8 +76,11 @@ class NetSource(Source[Any]):
         return f"{self.dataset.fingerprint()}-{self.layer_digest}"
 
     def snapshot(self, scratch: Path) -> Snapshot[Any]:
+        return with_pattern_notes(self.name, self.member_snapshot(scratch))
+
+    def member_snapshot(self, scratch: Path) -> Snapshot[Any]:
         self.lookup.require_one_base(self.name, [self.written])
-        snapshot = self.dataset.snapshot(scratch)
+        snapshot = self.dataset.member_snapshot(scratch)
         snapshot.base = snapshot.base or self.base
         return snapshot
 
@@ -127,7 +131,8 @@ def layer_source(
         dataset = WindowSource(its_name, path, lookup, _sampling(where, layer), selection=selection)
         size = (layer.transform.integer("crop_size"),) * 2
     elif layer.type == "HDF5Data":
-        key = options.key or ("data" if "data" in layer.tops else next(iter(layer.tops), None))
+        top = "data" if "data" in layer.tops else next(map(as_text, layer.tops), None)
+        key = options.key or top
         axes, size = options.axes, (0, 0)
         dataset = Hdf5Source(its_name, path, lookup, True, axes, key, options.blank, is_blob=True)
     else:
