@@ -16,6 +16,8 @@ RANDOM = np.random.default_rng(0)
 def pixels_of(kind):
     if kind == "mask":
         return np.repeat(np.uint8([[0] * 8 + [255] * 8]), 16, axis=0)
+    if kind == "blank":
+        return np.zeros((16, 16), np.uint8)
     return RANDOM.integers(0, 256, (16, 16, 3) if kind == "photo" else (16, 16), np.uint8)
 
 
@@ -36,7 +38,8 @@ def build(top, **kinds):
 def offered(source):
     with pytest.raises(UndeclaredError) as error:
         imgmean.compute(source, workers=0)
-    return [{name: value} for name, value in re.findall(r'`(\w+)="(.*?)"`', str(error.value))]
+    answers = re.findall(r'`\w+=".*?"`(?: with `.*?`)*', str(error.value))
+    return [{each[1:8]: re.findall(r'"(.*?)"', each)} for each in answers]
 
 
 def assert_takes(source, files, **options):
@@ -67,6 +70,37 @@ WITH_MASKS = {
     "prefixes": ("image_#.png", "mask_#.png"),
     "masks below": ("#.png", "masks/#.png"),
     "singular": ("scan/#.png", "mask/#.png"),
+    "a split without masks": ("train/images/#.png test/1#.png", "train/masks/#.png"),
+    "a split beside images": ("train_images/#.jpg test/1#.jpg", "train_masks/#.png"),
+    "splits in names": ("a/a_images/#.jpg b/b_images/#.jpg", "a/a_masks/#.png b/b_masks/#.png"),
+    "cases in names": ("c#/c#_images/1.png", "c#/c#_masks/1.png"),
+    "mixed endings": ("#.jpg 1#.jpeg 2#.JPG", "#_mask.png 1#_mask.png 2#_mask.png"),
+    "CamVid's splits": ("train/#.png val/#.png", "trainannot/#.png valannot/#.png"),
+    "CamVid's original": ("701_StillsRaw_full/TP_#.png", "LabeledApproved_full/TP_#_L.png"),
+    "DUTS": ("TR-Image/a#.jpg TE-Image/b#.jpg", "TR-Mask/a#.png TE-Mask/b#.png"),
+    "ISIC 2018": (
+        "Training_Input/I_#.jpg Validation_Input/I_1#.jpg",
+        "Training_GroundTruth/I_#_segmentation.png Validation_GroundTruth/I_1#_segmentation.png",
+    ),
+    "ISIC 2017": ("ISIC_#.jpg", "ISIC_#_superpixels.png"),
+    "BUSI": ("benign/b(#).png", "benign/b(#)_mask.png benign/b(1)_mask_1.png"),
+    "DRIVE": ("images/#_test.tif", "1st_manual/#_manual1.png mask/#_test_mask.png"),
+    "a word above both": ("seg/images/#.png seg/test/1#.png", "seg/masks/#.png"),
+    "two prefixes": ("frames/frame_#.png", "masks/mask_#.png"),
+    "two prefixes in one folder": ("rgb_#.png", "semantic_segmentation_#.png"),
+    "CDnet": ("road/input/in00#.jpg", "road/groundtruth/gt00#.png"),
+    "Virtual KITTI": ("rgb/Camera_0/rgb_#.jpg", "classSegmentation/Camera_0/classgt_#.png"),
+    "Cell Tracking": ("01/t00#.tif", "01_GT/SEG/man_seg00#.tif 01_GT/TRA/man_track00#.tif"),
+    "ISBI": ("train-volume0#.png", "train-labels0#.png"),
+    "GlaS": ("train_#.bmp", "train_#_anno.bmp"),
+    "xBD": ("images/g_#_pre.png", "targets/g_#_pre_target.png"),
+    "COCO-Stuff": ("train2017/#.jpg", "stuff_train2017_pixelmaps/#.png"),
+    "Flowers": ("jpg/image_#.jpg", "segmim/segmim_#.jpg"),
+    "few masks": (" ".join(f"{n}#.png" for n in range(10)), "4#_mask.png"),
+    "only the endings differ": ("#.jpg", "#.png"),
+    "only the endings differ, in one split": ("train/#.jpg test/1#.png", "train/#.png"),
+    "CHASE": ("Image_0#L.jpg", "Image_0#L_1stHO.png Image_0#L_2ndHO.png"),
+    "PH2": ("IMD#/IMD#_Image/IMD#.bmp", "IMD#/IMD#_lesion/IMD#_lesion.bmp"),
 }
 
 
@@ -79,7 +113,21 @@ def test_masks_are_asked_about_and_each_answer_picks_its_files(photos, masks, tm
     assert_takes(tmp_path, files["photo"] + files["mask"], color="color", **for_all)
 
 
+def test_the_question_says_how_many_files_each_answer_reads(tmp_path):
+    build(tmp_path, photo="images/#.png test/1#.png", mask="masks/#.png")
+    with pytest.raises(UndeclaredError, match=r"images \(6 of 9 files\).*masks \(3 files\)"):
+        imgmean.compute(tmp_path, workers=0)
+
+
 BANDS = {
+    "in the middle": "t#_B02_2020.tif t#_B03_2020.tif",
+    "at the start": "B02_t#.tif B03_t#.tif",
+    "MODIS": "MOD#_sur_refl_b01_1.tif MOD#_sur_refl_b02_1.tif",
+    "letters": "t#_B.png t#_G.png t#_R.png",
+    "lower case": "t#_b1.png t#_b2.png",
+    "channels": "cell#_ch1.png cell#_ch2.png",
+    "wavelengths": "A01_s#_w1.tif A01_s#_w2.tif",
+    "folders": "B1/#.png B2/#.png B3/#.png",
     "Sentinel": "#_B02.png #_B08.png",
     "Sentinel L2A": "T#_B02_10m.tif T#_B03_10m.tif",
     "BigEarthNet": "S2_#/S2_#_B01.tif S2_#/S2_#_B02.tif S2_#/S2_#_B8A.tif",
@@ -120,6 +168,17 @@ PLAIN = {
     "products": {"photo": "shirt#_red.jpg shirt#_blue.jpg"},
     "colours as classes": {"photo": "red/#.png green/#.png blue/#.png"},
     "wells": {"grey": "plate_A0#.tif plate_B0#.tif"},
+    "wells with sites": {"grey": "A0#_s1.tif B0#_s1.tif"},
+    "letters as classes": {"grey": "A/A#.png B/B#.png C/C#.png"},
+    "letters of fonts": {"grey": "f#_B.png f#_C.png f#_G.png f#_R.png"},
+    "left and right": {"grey": "eye#_L.png eye#_R.png"},
+    "weeks": {"grey": "plant#_w1.png plant#_w2.png"},
+    "classes of unequal size": {"grey": "B1/#.png B2/#.png B2/1#.png"},
+    "photos as targets": {"photo": "images/#.png targets/#.png"},
+    "labeled and not": {"photo": "labeled/#.png unlabeled/#.png"},
+    "one photo in two formats": {"photo": "#.jpg #.png"},
+    "two files for each image": {"photo": "#.png", "other": "#.pkl #_points.pkl #.png.bin"},
+    "a project": {"photo": "cat.png", "other": "#.py #.md #.json LICENSE labels.csv model.pt"},
     "labels and a README": {"photo": "#.png", "other": "labels.npy README"},
     "a file for each image": {"photo": "#.png", "other": "#.npy"},
 }
@@ -128,6 +187,33 @@ PLAIN = {
 @pytest.mark.parametrize("kinds", PLAIN.values(), ids=PLAIN)
 def test_a_folder_with_one_reading_just_works(kinds, tmp_path):
     assert_takes(tmp_path, next(iter(build(tmp_path, **kinds).values())))
+
+
+@pytest.mark.parametrize(
+    "kinds",
+    [
+        {"photo": "cat/#.png dog/#.png", "mask": "flag/#.png"},
+        {"photo": "land/#.png", "blank": "empty/#.png"},
+        {"photo": "photo/#.png", "mask": "sketch/1#.png"},
+    ],
+    ids=str,
+)
+def test_a_class_of_flat_pictures_is_not_taken_for_masks(kinds, tmp_path):
+    files = [file for each in build(tmp_path, **kinds).values() for file in each]
+    assert_takes(tmp_path, files, color="color")
+
+
+def test_flat_pictures_among_the_images_are_not_left_out_with_the_masks(tmp_path):
+    kept = build(tmp_path, photo="images/#.png", mask="test/chart.png", blank="empty/1#.png")
+    build(tmp_path, mask="masks/#.png")
+    files = [file for each in kept.values() for file in each]
+    assert_takes(tmp_path, files, color="color", **offered(tmp_path)[0])
+
+
+def test_masks_are_found_beside_photos_that_are_too_large_to_sample(tmp_path):
+    for photo in build(tmp_path, photo="in#.jpg", mask="gt#.png")["photo"]:
+        photo.write_bytes(photo.read_bytes() + bytes(5 << 20))
+    assert offered(tmp_path)[0] == {"exclude": ["gt*"]}
 
 
 def test_a_narrowed_folder_is_still_asked_about(tmp_path):
@@ -146,6 +232,32 @@ def test_a_logo_beside_data_files_is_asked_about(names, tmp_path):
     logo = build(tmp_path, photo="logo.png", other=names)["photo"]
     [for_pictures] = offered(tmp_path)
     assert_takes(tmp_path, logo, **for_pictures)
+
+
+@pytest.mark.parametrize("names", ["data_batch_#", "s#.pt", "s#.pkl", "clip#.mp4", "shard-#.tar"])
+def test_large_files_that_cannot_be_read_are_not_offered_as_a_source(names, tmp_path):
+    for file in build(tmp_path, photo="logo.png", other=names)["other"]:
+        file.write_bytes(RANDOM.bytes(50_000))
+    with pytest.raises(UndeclaredError, match="does not read such files"):
+        imgmean.compute(tmp_path, workers=0)
+
+
+def test_frames_may_lie_beside_their_video(tmp_path):
+    files = build(tmp_path, photo="frame#.png")
+    (tmp_path / "clip.mp4").write_bytes(RANDOM.bytes(500_000))
+    assert_takes(tmp_path, files["photo"])
+
+
+@pytest.mark.parametrize("names", ["x#.npy", "train/cat/x#.npy train/dog/x#.npy val/cat/x#.npy"])
+def test_the_source_that_is_offered_reads_all_arrays(names, tmp_path):
+    arrays = build(tmp_path, photo="logo.png", other=names)["other"]
+    for file in arrays:
+        np.save(file, pixels_of("photo")[None])
+    np.save(tmp_path / "labels.npy", np.arange(9))
+    with pytest.raises(UndeclaredError) as error:
+        imgmean.compute(tmp_path, workers=0)
+    [source] = re.findall("name '(.*)' as the source", str(error.value))
+    assert imgmean.compute(source, workers=0).count == len(arrays)
 
 
 @pytest.mark.parametrize("format", ["zip", "gztar"])

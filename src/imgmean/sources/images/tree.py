@@ -19,6 +19,10 @@ DATA_ENDINGS = (
     *(".arrow", ".tfrecord", ".tfrecords", ".tfrec", ".rec", ".beton", ".mds", ".nii", ".nii.gz"),
     *(".dcm", ".fits", "-ubyte", "-ubyte.gz", *ARCHIVE_ENDINGS),
 )
+_DOCUMENT_ENDINGS = (
+    *(".txt", ".md", ".rst", ".pdf", ".html", ".json", ".jsonl", ".xml", ".yaml", ".yml", ".toml"),
+    *(".py", ".pyc", ".sh", ".ipynb", ".log", ".prototxt", ".binaryproto", "readme", "license"),
+)
 _NUMBERED_SHARD = re.compile(r"-\d{5}-of-\d{5}$")
 # A class may have a dot in its name ("st.bernard", "001.ak47"), so only known endings count.
 _PLAINLY_A_FILE = re.compile(
@@ -50,6 +54,7 @@ class Tree:
         self.name, self.top, self.roots, self.selection = name, top, roots, selection
         self.images: dict[str, list[str]] = {}  # the sorted names that are taken, by prefix
         self.data_files: list[str] = []  # files of other formats that may hold images
+        self.unknown_files: list[str] = []  # the remaining files, other than documents
         self.passed_over = 0
         self._has_left_out = False
         self._dangling: list[str] = []
@@ -144,8 +149,9 @@ class Tree:
                     if folder := self._as_folder(place, entry):
                         inner.append(folder)
                         continue
-                if _is_data(name) and self.selection.takes(place.prefix + name):
-                    self.data_files.append(place.prefix + name)
+                is_document = name.lower().endswith(_DOCUMENT_ENDINGS)
+                if not is_document and self.selection.takes(path := place.prefix + name):
+                    (self.data_files if _is_data(name) else self.unknown_files).append(path)
         if self.selection:
             self._has_left_out |= bool(names)
             names = [name for name in names if self.selection.takes(place.prefix + name)]

@@ -1,6 +1,7 @@
 """Finds images that are stored as one file for each band."""
 
 import re
+from itertools import islice, pairwise
 
 from imgmean.core.errors import brief_names, printable
 from imgmean.sources.images.questions.samples import (
@@ -14,13 +15,16 @@ from imgmean.sources.images.selection import literal
 from imgmean.sources.images.tree import Tree
 
 _NOT_COLORS = r"nir|swir_?\d{0,2}|rededge\d?|vv|vh|hh|hv|dapi|gfp"
-_BANDS = (
-    rf"B\d\d?|B8A|(?i:b0\d|b1[0-2]|b8a|band_?\d{{1,3}}|red|green|blue|yellow|rgb|{_NOT_COLORS})"
-)
-_ANYWHERE = re.compile(rf"(?<![A-Za-z\d])(?:{_BANDS})(?![A-Za-z\d])")
+_NUMBERED = r"b0\d|b1[0-2]|b8a|(?:band|ch|channel)_?\d{1,3}"
+_BANDS = rf"B\d\d?|(?i:{_NUMBERED}|red|green|blue|yellow|rgb|{_NOT_COLORS})"
+_IN_A_FOLDER = re.compile(rf"(?<![A-Za-z\d])(?:{_BANDS})(?![A-Za-z\d])")
+# These name many things, so they count only in a file's name. A bare "b1", and "w1" for a
+# microscope's wavelength, count only in the name of a TIFF file.
+_SHORT_BANDS = r"[RGBrgb]|(?<=[_.-])b\d|[bw]\d(?=.*\.(?i:tif))"
 # Sentinel-2 puts the resolution after the band.
-_AT_THE_END = re.compile(rf"(?<![A-Za-z\d])({_BANDS}|b\d(?=\.(?i:tif)))(?:_\d\dm)?\.\w+$")
-_SCENES_DECODED = 3
+_IN_A_NAME = re.compile(rf"(?<![A-Za-z\d])(?:{_BANDS}|{_SHORT_BANDS})(?:_\d\dm)?(?=[_. -])")
+_ROW_B = re.compile(r"[Bb](\d*)")
+_NAMES_TRIED, _BANDS_TRIED, _FOLDERS_TRIED, _SCENES_DECODED = 12, 32, 4, 3
 
 Scene = dict[str, str]  # the paths of one image's files, by band
 
@@ -40,46 +44,73 @@ def question(tree: Tree) -> str | None:
 
 def _in_names(tree: Tree) -> tuple[Scene, str] | None:
     for prefix, sample in _first_with_bands(tree):
-        scenes: dict[str, Scene] = {}
-        for name in sample:
-            if band := _AT_THE_END.search(name):
-                scenes.setdefault(name[: band.start()], {})[band[1]] = prefix + name
-        found = [
-            scene
-            for start, scene in scenes.items()
-            if len(scene) > 1 and not _is_a_numbering(tree.images[prefix], start, scene)
-        ]
-        if 4 * sum(map(len, found)) >= len(sample) and _are_bands(tree, found):
-            name = next(iter(found[0].values())).removeprefix(prefix)
-            band = _AT_THE_END.search(name)
-            start = max(band.start() - 1, 0) if band else 0
-            return found[0], f"{'*' * bool(start)}{literal(stem_of(name)[start:])}.*"
+        named = list(filter(_IN_A_NAME.search, sample))
+        seen = dict.fromkeys(band for name in named for band in _IN_A_NAME.findall(name))
+        bands, tried, found = list(seen)[:_BANDS_TRIED], spread(named, _NAMES_TRIED), []
+        for name in tried:
+            scenes = ((_scene(tree, prefix, at, bands), at) for at in _IN_A_NAME.finditer(name))
+            found += [each for each in scenes if each[0]][-1:]
+        is_common = 4 * len(found) * len(named) >= len(sample) * len(tried)
+        if is_common and _are_bands(tree, [scene for scene, _ in found]):
+            scene, band = found[0]
+            start = max(band.start() - 1, 0)
+            return (
+                scene,
+                f"{'*' * bool(band.start())}{literal(band.string[start : band.end() + 1])}*",
+            )
     return None
 
 
 def _first_with_bands(tree: Tree) -> list[tuple[str, list[str]]]:
     """Returns a few folders at most, since each may have files decoded."""
-    samples = [each for each in sampled_names(tree) if any(map(_AT_THE_END.search, each[1]))]
-    return samples[:4]
+    samples = (each for each in sampled_names(tree) if _IN_A_NAME.search("/".join(each[1])))
+    return list(islice(samples, 4))
 
 
-def _is_a_numbering(names: list[str], start: str, scene: Scene) -> bool:
-    """Whether B02 is a well of a plate or the like, which A02 or C02 beside it shows."""
-    numbers = [band[1:] for band in scene if band[0] in "Bb" and band[1:].isdigit()]
-    return any(starting_with(names, start + row + each) for each in numbers for row in "ACac")
+def _scene(tree: Tree, prefix: str, band: re.Match[str], bands: list[str]) -> Scene | None:
+    """Returns the files whose names differ from this one's only in the band, if there are any."""
+    before, after = band.string[: band.start()], stem_of(band.string)[band.end() :] + "."
+    scene = {
+        each: prefix + name
+        for each in bands
+        for name in starting_with(tree.images[prefix], before + each + after, 1)
+    }
+    # Single letters name many things, such as the right eye, so all three must be there.
+    letters = {each.upper() for each in scene if len(each) == 1}
+    if len(scene) < 2 or 0 < len(letters) < 3:
+        return None
+    return None if _is_a_numbering(tree, prefix, before, scene) else scene
+
+
+def _is_a_numbering(tree: Tree, prefix: str, before: str, scene: Scene) -> bool:
+    """Whether B02 is a well of a plate or a letter's picture, which A02 or C02 nearby shows."""
+    numbers = [row[1] for band in scene if (row := _ROW_B.fullmatch(band))][:3]
+    # A bare A may be the alpha band.
+    starts = [before + row + each for each in numbers for row in ("ACac" if each else "Cc")]
+    starts = [start + separator for start in starts for separator in "_.- "]
+    folders = {prefix, *(re.sub(r"(?i)(?<![a-z])b(?![a-z])", row, prefix) for row in "ACac")}
+    folders.update(islice(tree.images, _FOLDERS_TRIED))
+    listings = (tree.images.get(each, ()) for each in folders)
+    return any(starting_with(names, start, 1) for names in listings for start in starts)
 
 
 def _in_folders(tree: Tree) -> tuple[Scene, str] | None:
     scenes: dict[str, Scene] = {}
     for prefix, names in tree.images.items():
-        if band := _ANYWHERE.search(prefix):
+        if band := _IN_A_FOLDER.search(prefix):
             path = prefix + names[0]
-            scenes.setdefault(_ANYWHERE.sub("", stem_of(path)), {})[band[0]] = path
-    found = [scene for scene in scenes.values() if len(scene) > 1]
+            scenes.setdefault(_IN_A_FOLDER.sub("", stem_of(path)), {})[band[0]] = path
+    found = [scene for scene in scenes.values() if _are_alike(tree, scene)]
     if 2 * sum(map(len, found)) <= len(tree.images) or not _are_bands(tree, found):
         return None
     name, path = next(iter(found[0].items()))
     return found[0], f"{literal(next(part for part in path.split('/') if name in part))}/"
+
+
+def _are_alike(tree: Tree, scene: Scene) -> bool:
+    """Folders of bands hold about as many files as each other, which classes need not."""
+    counts = sorted(len(tree.images[path[: path.rfind("/") + 1]]) for path in scene.values())
+    return any(10 * fewer >= 9 * more for fewer, more in pairwise(counts))
 
 
 def _are_bands(tree: Tree, scenes: list[Scene]) -> bool:
