@@ -49,7 +49,7 @@ def _in_names(tree: Tree) -> tuple[Scene, str] | None:
         bands, tried, found = list(seen)[:_BANDS_TRIED], spread(named, _NAMES_TRIED), []
         for name in tried:
             scenes = ((_scene(tree, prefix, at, bands), at) for at in _IN_A_NAME.finditer(name))
-            found += [each for each in scenes if each[0]][-1:]
+            found += [(scene, at) for scene, at in scenes if scene][-1:]
         is_common = 4 * len(found) * len(named) >= len(sample) * len(tried)
         if is_common and _are_bands(tree, [scene for scene, _ in found]):
             scene, band = found[0]
