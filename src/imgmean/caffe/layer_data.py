@@ -18,6 +18,7 @@ from imgmean.sources.images.files import ListingSource
 from imgmean.sources.images.image_list import parse_line
 from imgmean.sources.images.windows import WindowSource
 from imgmean.sources.nets.source import NetSource, layer_source
+from imgmean.sources.text_files import as_text
 from imgmean.stats.base import Context
 from imgmean.stats.counts import ShapeCounts
 from imgmean.storage.roots import ANYWHERE
@@ -93,7 +94,7 @@ def _check_listing(check: LayerCheck, source: ListingSource[object]) -> bool:
         text = source.path.read_bytes().decode("utf-8-sig", "surrogateescape")
         for number, line in enumerate(text.removesuffix("\n").split("\n"), 1):
             path = line.rpartition(" ")[0] if " " in line else line  # Caffe's rule
-            if not line.strip() or path != parse_line(line.strip())[0]:
+            if not line.strip() or path != as_text(parse_line(line.strip())[0]):
                 problem = f"Caffe would open {path!r} for line {number} of {source.name}"
                 check.find(problem, "Write each line as a path, one space and a label.")
                 break
