@@ -6,7 +6,7 @@ as the next one is asked for.
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from imgmean.core.errors import printable
@@ -46,6 +46,15 @@ class ArrayBatch:
     labels: Array | None
     nodata: float | None = None  # the value that the array declares to mean "no data"
     unmasked: Array | None = None  # like `pixels`, and false where a NumPy mask hides a value
+
+    def rows(self, start: int, stop: int) -> "ArrayBatch":
+        def cut(array: Array | None) -> Array | None:
+            return None if array is None else array[start:stop]
+
+        labels, unmasked, pixels = cut(self.labels), cut(self.unmasked), self.pixels[start:stop]
+        return replace(
+            self, start=self.start + start, pixels=pixels, labels=labels, unmasked=unmasked
+        )
 
 
 class Record(NamedTuple):

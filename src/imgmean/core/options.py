@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, fields
+from functools import cache
 from numbers import Integral, Real
 from typing import Any, Literal, get_args, get_origin
 
@@ -143,7 +144,7 @@ class Options:
         for name in ("root_folder", "key", "layer"):
             if not isinstance(text := getattr(self, name), str | None) or "\0" in (text or ""):
                 raise InvalidOptionError(f"`{name}` must be text, not {text!r}.")
-        for name, parse in _PARSERS.items():
+        for name, parse in PARSERS.items():
             object.__setattr__(self, name, parse(getattr(self, name), name))
         if self.resize is not None:
             object.__setattr__(self, "resize", parse_size(self.resize))
@@ -181,6 +182,7 @@ class Options:
         return cls(**keywords)
 
 
+@cache  # every job checks its options several times
 def choices(annotation: object) -> tuple[str, ...]:
     """Returns the words that an option of this type accepts, or () if it has no fixed choices."""
     for part in (annotation, *get_args(annotation)[:1]):
@@ -220,7 +222,7 @@ def _parse_patterns(value: object, name: str) -> tuple[str, ...]:
     return tuple(patterns)
 
 
-_PARSERS = {
+PARSERS = {
     "nodata": _parse_nodata,
     "axes": _parse_axes,
     "include": _parse_patterns,

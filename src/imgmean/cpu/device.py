@@ -113,6 +113,10 @@ class _Decoder:
 
     def _add_array(self, batch: ArrayBatch) -> None:
         kind, size = Kind(False, batch.pixels.shape[1], batch.pixel_type), batch.pixels.shape[2:]
+        if not self._first_raw and len(batch.pixels) > 1:
+            # The first row goes alone, so that an error about its kind can name it.
+            self._add_array(batch.rows(0, 1))
+            batch = batch.rows(1, len(batch.pixels))
         if self._first_raw == (kind, size) and self._options.resize in (None, size):
             pixels, valid = self._without_nodata(batch.pixels, kind, batch.nodata, batch.unmasked)
             if is_finite(pixels):

@@ -81,13 +81,16 @@ class Lookup:
         base = self.base_for(paths)
         if self.trusts_first and base == self.bases[0]:
             return
-        sample = paths[:: len(paths) // _PATHS_TRIED + 1]
+        some = paths[:: len(paths) // _PATHS_TRIED + 1]
+        sample = [path for path in some if not (self.prefix + path).startswith("/")]
         found = [self._identity(self.join(base, path)) for path in sample]
         for other in dict.fromkeys(self.bases[self.bases.index(base) + 1 :]):
-            theirs = [self._identity(self.join(other, path)) for path in sample]
+            theirs: list[tuple[int, int] | None] = []
+            while len(theirs) < len(sample) and theirs.count(None) <= found.count(None):
+                theirs.append(self._identity(self.join(other, sample[len(theirs)])))
             differing = (
                 path
-                for path, one, its in zip(sample, found, theirs, strict=True)
+                for path, one, its in zip(sample, found, theirs, strict=False)
                 if its and its != one
             )
             if theirs.count(None) <= found.count(None) and (path := next(differing, None)):
@@ -101,8 +104,8 @@ class Lookup:
 
     def _identity(self, file: str) -> tuple[int, int] | None:
         """Returns a value that is equal for all paths to one file, or None if there is no file."""
-        with suppress(ForbiddenPathError, OSError):
-            status = self.roots.resolve(file).stat()
+        with suppress(ForbiddenPathError, OSError, ValueError):
+            status = self.roots.status(file)
             return status.st_dev, status.st_ino
         return None
 
@@ -115,8 +118,4 @@ class Lookup:
         return self.roots.resolve(file) if self._has_any(Path(), [file]) else None
 
     def _has_any(self, base: Path, paths: Iterable[str]) -> bool:
-        for path in paths:
-            with suppress(ForbiddenPathError, OSError):
-                if self.roots.resolve(base / path).exists():
-                    return True
-        return False
+        return any(self._identity(os.path.join(base, path)) for path in paths)

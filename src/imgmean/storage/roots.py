@@ -48,9 +48,9 @@ class Roots:
         """
         try:
             # Each call of realpath may fail, if a link is swapped while the call follows it.
-            real = os.path.realpath(self.base / path)
+            real = os.path.realpath(name := str(self.base / path))
             # At a loop, realpath gives up and leaves the links that follow unresolved.
-            has_loop = os.path.realpath(real) != real
+            has_loop = real != name and os.path.realpath(real) != real
             makes_detour = bool(self.allowed) and self._makes_detour(path)
         except (ValueError, OSError) as error:
             raise ForbiddenPathError(
@@ -107,11 +107,15 @@ class Roots:
         if not self.is_restricted:
             return os.path.isfile(os.path.join(self.base, path))
         try:
-            pointer = self._point_at(path)
+            return stat.S_ISREG(self.status(path).st_mode)
         except (OSError, ValueError):
             return False
+
+    def status(self, path: StrPath) -> os.stat_result:
+        """Returns what `os.stat` would. Raises ForbiddenPathError outside the roots."""
+        pointer = self._point_at(path)
         try:
-            return stat.S_ISREG(os.fstat(pointer).st_mode)
+            return os.fstat(pointer)
         finally:
             os.close(pointer)
 

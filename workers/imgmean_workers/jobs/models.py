@@ -15,7 +15,7 @@ from pydantic import (
     field_validator,
 )
 
-from imgmean.core.options import Options, parse_size
+from imgmean.core.options import PARSERS, Options, parse_size
 from imgmean.outputs.destination import Destination
 from imgmean.outputs.report import Report
 from imgmean.sources.base import Source
@@ -51,7 +51,7 @@ class JobRequest(Options):
     def _as_in_python(cls, value: object, info: ValidationInfo) -> object:
         """Accepts one pattern in place of a list, and refuses `true` in place of a number."""
         name = str(info.field_name)
-        return getattr(Options.from_keywords({name: value}), name)
+        return PARSERS[name](value, name)
 
     @field_validator("source", mode="wrap")
     @classmethod

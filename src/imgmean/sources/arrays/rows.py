@@ -41,6 +41,8 @@ class Rows:
 
     def read(self, start: int, stop: int) -> Array:
         """Returns one or more images along a new first axis. Their own axes keep their order."""
+        if self.axes[0] == "n" and "d" not in self.axes:  # the usual order needs no rearranging
+            return self.read_box((range(start, stop), *map(range, self.shape[1:])))
         blocks = [self._block(box) for box in self._boxes(start, stop)]
         return blocks[0] if len(blocks) == 1 else np.concatenate(blocks)
 
