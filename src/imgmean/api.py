@@ -16,7 +16,6 @@ from imgmean.engine.waiting import Waiter
 from imgmean.engine.warm_pools import KEEP_WARM_SECONDS, WarmPools
 from imgmean.outputs.destination import Destination, check_all
 from imgmean.outputs.result import Result
-from imgmean.sources.arrays.memory import memory_source
 from imgmean.sources.table import open_source
 from imgmean.storage.roots import StrPath
 
@@ -52,6 +51,8 @@ def compute(
     if not isinstance(cache, str | os.PathLike | None):
         raise InvalidOptionError(f"`cache` must be a folder's path, not {cache!r}.")
     if not _is_paths(source):
+        from imgmean.sources.arrays.memory import memory_source  # the commands never need it
+
         opened = memory_source(source, checked)
         return Result.of(Computation(opened, checked, Pool(0), on_progress=progress).run())
     with _warm_pools(workers).lend() as pool:

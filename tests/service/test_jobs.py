@@ -105,6 +105,8 @@ def test_a_bad_request_is_refused_at_once(service, fields, code, detail):
         b'{"source": "\\ud800"}',
         b'{"\\ud800": 1}',
         b'{"source": "slow", "key": "\\ud800"}',
+        b'{"source": "slow", "include": "\\ud800"}',
+        b'{"source": "slow", "nodata": true}',
         b"[" * 9999,
     ],
     ids=lambda body: repr(body[:20]),

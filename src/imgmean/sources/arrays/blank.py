@@ -18,8 +18,8 @@ def blank_at_end(rows: Array, fill_values: Collection[Any] = ()) -> int:
     """Counts the images at the end that are all zero, all NaN, or all one fill value."""
     if not _are_blank(rows[-1:], fill_values).all():
         return 0
-    drawn = np.flatnonzero(~_are_blank(rows, fill_values))
-    return len(rows) - 1 - int(drawn[-1]) if len(drawn) else len(rows)
+    filled = np.flatnonzero(~_are_blank(rows, fill_values))
+    return len(rows) - 1 - int(filled[-1]) if len(filled) else len(rows)
 
 
 def _are_blank(rows: Array, fill_values: Collection[Any]) -> Array:

@@ -13,7 +13,6 @@ from imgmean.sources.base import Source
 from imgmean.sources.candidate import Candidate
 from imgmean.sources.images.files import FilesSnapshot, file_reader
 from imgmean.sources.images.image_list import Entries, Entry, image_record
-from imgmean.sources.images.questions import bands, data_files, masks
 from imgmean.sources.images.selection import Selection
 from imgmean.sources.images.tree import Tree, is_image
 from imgmean.sources.images.unmatched import (
@@ -125,6 +124,9 @@ class FolderSource(Source[Entries]):
 
 def _ask_about(tree: Tree) -> None:
     """Raises UndeclaredError if the folder has two likely readings."""
+    # Every list passes through `recognise` above, and is spared these imports.
+    from imgmean.sources.images.questions import bands, data_files, masks
+
     tree.refuse_shared_folders()
     for kind in (masks.question, bands.question, data_files.question):
         if question := kind(tree):
