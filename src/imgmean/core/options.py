@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, fields
-from functools import cache
 from numbers import Integral, Real
 from typing import Any, Literal, get_args, get_origin
 
@@ -133,8 +132,8 @@ class Options:
     )
 
     def __post_init__(self) -> None:
-        for option in fields(self):
-            value, allowed = getattr(self, option.name), choices(option.type)
+        for option, allowed in _CHOICES:
+            value = getattr(self, option.name)
             if allowed and value not in (*allowed, option.default):
                 raise InvalidOptionError(
                     f"`{option.name}` must be one of {', '.join(allowed)}, not {value!r}."
@@ -182,13 +181,16 @@ class Options:
         return cls(**keywords)
 
 
-@cache  # every job checks its options several times
 def choices(annotation: object) -> tuple[str, ...]:
     """Returns the words that an option of this type accepts, or () if it has no fixed choices."""
     for part in (annotation, *get_args(annotation)[:1]):
         if get_origin(part) is Literal:
             return get_args(part)
     return ()
+
+
+# Every job checks its options several times, so the choices are looked up only once.
+_CHOICES = [(option, choices(option.type)) for option in fields(Options)]
 
 
 def _parse_nodata(value: object, name: str) -> float | str | None:
