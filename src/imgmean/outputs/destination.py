@@ -125,7 +125,9 @@ def saving(
     writer: str = "",
 ) -> Iterator[None]:
     """Checks and stages all the files. They are put in place if the block ends without an error."""
-    contents = [encode(output.ending, mean, about) for output in outputs]
+    formats = [format_of(output.ending) for output in outputs]
+    encoded = {format: encode(format, mean, about) for format in dict.fromkeys(formats)}
+    contents = [encoded[format] for format in formats]
     with ExitStack() as staged:
         for output, path, data in zip(outputs, check_all(outputs, source), contents, strict=True):
             staged.enter_context(_writing(output.name))

@@ -62,11 +62,15 @@ def binaryproto(mean: Mean) -> bytes:
     # A packed float field is its tag, its length and its bytes. Protobuf writes the length,
     # as a varint field of its own, and NumPy the bytes: far quicker than float by float.
     length = BlobProto(num=4 * mean.size).SerializeToString()[1:]
-    return blob.SerializeToString() + b"\x2a" + length + mean.astype("<f4").tobytes()
+    return b"".join((blob.SerializeToString(), b"\x2a", length, _bytes_of(mean)))
 
 
 def npy(mean: Mean) -> bytes:
-    return marked_npy_header(mean.shape) + mean.astype("<f4").tobytes()
+    return marked_npy_header(mean.shape) + _bytes_of(mean)
+
+
+def _bytes_of(mean: Mean) -> memoryview:
+    return np.ascontiguousarray(mean, "<f4").reshape(-1).view(np.uint8).data
 
 
 def parse_blob(data: bytes) -> tuple[Array, str] | None:

@@ -16,7 +16,9 @@ SKIP_OR_KEEP = 'pass `blank="skip"` to leave them out, or `blank="keep"` to sum 
 
 def blank_at_end(rows: Array, fill_values: Collection[Any] = ()) -> int:
     """Counts the images at the end that are all zero, all NaN, or all one fill value."""
-    if not _are_blank(rows[-1:], fill_values).all():
+    # A .npz asks this of every batch, and one value nearly always decides it.
+    value = rows[-1].flat[rows[-1].size // 2] if len(rows) else 0
+    if value and not np.isnan(value) and value not in fill_values:
         return 0
     filled = np.flatnonzero(~_are_blank(rows, fill_values))
     return len(rows) - 1 - int(filled[-1]) if len(filled) else len(rows)
