@@ -8,7 +8,7 @@ from importlib import import_module
 
 from imgmean import __version__
 from imgmean_app.cli.help_text import add_examples
-from imgmean_app.cli.process import run_command
+from imgmean_app.cli.process import exit_quickly, run_command
 
 # Each module has `EXAMPLES`, `add_arguments` and `run`. Its docstring is the command's help.
 _COMMANDS = {
@@ -48,7 +48,7 @@ class _CommandParser(ArgumentParser):
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    return run_command("imgmean", parse(argv))
+    return exit_quickly(lambda: run_command("imgmean", parse(argv)))
 
 
 def parse(argv: Sequence[str] | None) -> Callable[[], None]:

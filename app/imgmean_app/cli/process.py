@@ -1,5 +1,6 @@
 """This module runs a command: it sets up the process, and turns errors into exit statuses."""
 
+import atexit
 import gc
 import os
 import signal
@@ -13,6 +14,18 @@ from imgmean_app.cli.option_flags import with_flags
 
 class CheckFailedError(Exception):
     """A check has failed, and the command has already printed the reason."""
+
+
+def exit_quickly(main: Callable[[], int]) -> int:
+    """Runs `main`, and after a success spares the process the unloading of its modules.
+
+    That takes as long as summing a small dataset. Exit handlers run in reverse order, so those that
+    libraries register later still run first.
+    """
+    status = None
+    atexit.register(lambda: status == 0 and os._exit(0))
+    status = main()
+    return status
 
 
 def run_command(name: str, command: Callable[[], None]) -> int:

@@ -12,6 +12,8 @@ from imgmean.stats.sums import Sums, channel_squares, origin_of, wide_type
 _LARGE_BYTE_IMAGE, _CACHED_BYTES = 8 * 1024, 512 * 1024
 # With fewer images than this, adding them one by one is quicker than summing them first.
 _MANY_IMAGES = 8
+# The compiled loop adds this many images in one pass over the sums.
+_IMAGES_A_PASS = 4
 _INT32_MAX = 2**31 - 1
 
 
@@ -29,7 +31,10 @@ class CpuReducer:
         self._room = self._capacity
         self._carried: list[Array] = []
         # Small images that come one by one wait here, to be summed in one call.
-        self._waiting = np.empty((_CACHED_BYTES // like.nbytes, *like.shape), like.dtype)
+        places = _CACHED_BYTES // like.nbytes
+        if self._is_compiled:
+            places = _IMAGES_A_PASS if places else 0
+        self._waiting = np.empty((places, *like.shape), like.dtype)
         self._waiting_count = 0
 
     def add(self, batch: Images) -> None:
@@ -51,7 +56,10 @@ class CpuReducer:
     def _add(self, batch: Images) -> None:
         self._images, self._room = self._images + len(batch), self._room - len(batch)
         if self._is_compiled:
-            self._squares += kernels.add_bytes(batch, self._sums, self._shape[0]).astype(object)
+            if len(batch) == 1 and len(self._waiting):
+                self._add_later(batch[0])
+            else:
+                self._add_compiled(batch)
         elif len(self._waiting) < _MANY_IMAGES:
             for image in batch:
                 self._add_rows(image.reshape(1, -1))
@@ -59,15 +67,23 @@ class CpuReducer:
             self._add_rows(batch.reshape(len(batch), -1))
         else:
             for image in batch:
-                self._waiting[self._waiting_count] = image
-                self._waiting_count += 1
-                if self._waiting_count == len(self._waiting):
-                    self._add_waiting()
+                self._add_later(image)
+
+    def _add_later(self, image: Array) -> None:
+        self._waiting[self._waiting_count] = image
+        self._waiting_count += 1
+        if self._waiting_count == len(self._waiting):
+            self._add_waiting()
 
     def _add_waiting(self) -> None:
-        if count := self._waiting_count:
+        count, self._waiting_count = self._waiting_count, 0
+        if count and self._is_compiled:
+            self._add_compiled(self._waiting[:count])
+        elif count:
             self._add_rows(self._waiting[:count].reshape(count, -1))
-            self._waiting_count = 0
+
+    def _add_compiled(self, batch: Images) -> None:
+        self._squares += kernels.add_bytes(batch, self._sums, self._shape[0]).astype(object)
 
     def _add_rows(self, rows: Array) -> None:
         """Adds images, each of which is flattened into one row."""

@@ -12,7 +12,7 @@ from imgmean.core.options import Options
 from imgmean_app.cli.help_text import add_examples
 from imgmean_app.cli.local.computing import compute_and_save
 from imgmean_app.cli.option_flags import with_flags
-from imgmean_app.cli.process import run_command
+from imgmean_app.cli.process import exit_quickly, run_command
 from imgmean_app.cli.progress import library_warnings
 
 EXAMPLES = (
@@ -33,7 +33,7 @@ class _Parser(ArgumentParser):
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = parse(sys.argv[1:] if argv is None else argv)
-    return run_command("compute_image_mean", lambda: _run(arguments))
+    return exit_quickly(lambda: run_command("compute_image_mean", lambda: _run(arguments)))
 
 
 def parse(argv: Sequence[str]) -> Namespace:
