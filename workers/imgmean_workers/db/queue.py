@@ -3,6 +3,7 @@
 A queue entry is a DBOS workflow, and each delivery of an entry becomes one attempt at its job.
 """
 
+import logging
 import secrets
 import threading
 import time
@@ -156,6 +157,7 @@ class JobQueue:
             self._client.delete_workflows([each.workflow_id for each in finished])
 
     def close(self) -> None:
+        logging.getLogger("dbos").addFilter(_is_not_about_closing)
         DBOS.destroy(destroy_registry=True)
 
     def _wake_soon(self, name: QueueName) -> None:
@@ -163,3 +165,12 @@ class JobQueue:
         for delay in (0.005, 0.02, 0.1, 0.4):
             time.sleep(delay)
             self.wake(name)
+
+
+def _is_not_about_closing(record: logging.LogRecord) -> bool:
+    """An attempt may end just as the queue closes, and DBOS then fails to record that.
+
+    Nothing is lost, since the job's own row has the outcome and recovery delivers the entry again.
+    """
+    error = record.exc_info[1] if record.exc_info else None
+    return "accessed before DBOS was launched" not in str(error)
