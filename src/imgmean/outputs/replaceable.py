@@ -7,6 +7,7 @@ from typing import BinaryIO
 
 from imgmean.core.output_marks import MARKED_BYTES, is_marked
 from imgmean.outputs.mean_files import MAX_MEAN_FILE_BYTES, parse_blob
+from imgmean.storage.files import version_of
 
 _BLOB_FIRST_TAGS = b"\x08\x10\x2a\x3a"
 _MAX_REPORT_BYTES = 64 << 20
@@ -29,7 +30,7 @@ def is_replaceable(file: BinaryIO) -> bool:
         return stat.st_size <= _MAX_REPORT_BYTES and _is_report(start + file.read())
     if start[0] not in _BLOB_FIRST_TAGS or stat.st_size > MAX_MEAN_FILE_BYTES:
         return False
-    version = stat.st_dev, stat.st_ino, stat.st_size, stat.st_ctime_ns
+    version = stat.st_dev, *version_of(stat)
     if version in _last_blob:
         return True
     if is_mean := _is_mean_blob(start + file.read()):

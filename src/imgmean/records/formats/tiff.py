@@ -166,15 +166,18 @@ def _refusing_damage() -> Iterator[None]:
     try:
         yield
     except (ImgmeanError, MemoryError):
-        if not any(sign in each for each in messages for sign in _DAMAGE):
+        if not _first_about_damage(messages):
             raise
     except Exception as error:  # a garbled tag can make tifffile raise nearly anything
         raise damaged("TIFF", error) from error
     finally:
         _reading.messages = None
-    for message in messages:
-        if any(sign in message for sign in _DAMAGE):
-            raise damaged("TIFF", message.rpartition("> ")[2])
+    if message := _first_about_damage(messages):
+        raise damaged("TIFF", message.rpartition("> ")[2])
+
+
+def _first_about_damage(messages: list[str]) -> str | None:
+    return next((each for each in messages if any(sign in each for sign in _DAMAGE)), None)
 
 
 def _keep_message(record: logging.LogRecord) -> bool:
