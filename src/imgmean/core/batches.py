@@ -16,7 +16,7 @@ from imgmean.core.options import Options
 # A batch of this size is summed while it is still in the core's own cache.
 BATCH_BYTES = 1024 * 1024
 BATCH_RECORDS = 2048
-# Records of this size or more are summed in place. Smaller ones are copied into one buffer.
+# Images of this size or more are handled one by one. Smaller ones are worth copying side by side.
 LEND_FROM_BYTES = 32 * 1024
 
 Value = bytes | memoryview
@@ -26,13 +26,15 @@ Value = bytes | memoryview
 class ValueBatch:
     """Consecutive records of a database, as they are stored."""
 
-    values: Sequence[Value]
-    sizes: set[int]  # the lengths that occur among the values
+    values: Sequence[Value]  # `Slices`, where the source can give them without copying
     keys: Callable[[], Sequence[bytes]]  # a function, since most batches are summed without keys
     prefix: str = ""  # goes before a key in errors
 
     def name_of(self, key: bytes) -> str:
         return self.prefix + printable(key)
+
+    def part(self, start: int, stop: int) -> "ValueBatch":
+        return ValueBatch(self.values[start:stop], lambda: self.keys()[start:stop], self.prefix)
 
 
 @dataclass(frozen=True)

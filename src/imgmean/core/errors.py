@@ -52,14 +52,6 @@ class EmptyDatasetError(ImgmeanError):
         )
 
 
-class CompilerError(ImgmeanError):
-    code = "compiler_failed"
-
-    @classmethod
-    def of(cls, cause: object) -> "CompilerError":
-        return cls(f"Numba could not compile our loops: {cause}.\nCheck that `import numba` works.")
-
-
 class DamagedDatabaseError(ImgmeanError):
     code = "damaged_database"
 

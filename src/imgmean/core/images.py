@@ -11,12 +11,13 @@ from numpy.typing import NDArray
 
 from imgmean.core.errors import BadRecordError
 from imgmean.core.options import MAX_IMAGE_VALUES
+from imgmean.core.slices import ScatteredImages
 
 Array = NDArray[Any]
 Label = int | str
-# An array of images x channels x height x width, or a list of images that lie apart in memory.
-# Each image is dense.
-Images = Array | list[Array]
+# An array of images x channels x height x width, or a sequence of images that lie apart in memory.
+# Each image is dense. `np.asarray` makes the first of any of them.
+Images = Array | list[Array] | ScatteredImages
 
 _FLOAT32_MAX = np.float64(np.finfo(np.float32).max)
 

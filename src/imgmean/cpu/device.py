@@ -1,6 +1,8 @@
 """The `Device` interface, the CPU's device, and the decoding loop that the GPU's also uses."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cache
 from typing import Protocol
 
 import cv2
@@ -15,6 +17,7 @@ from imgmean.core.errors import (
 )
 from imgmean.core.images import Array, EncodedImage, Image, Kind, is_finite
 from imgmean.core.output_marks import is_marked_png
+from imgmean.cpu import kernels
 from imgmean.cpu.datum_template import DatumTemplate
 from imgmean.cpu.reducer import CpuReducer
 from imgmean.records.decoding import decoded
@@ -39,10 +42,14 @@ class Device(Protocol):
         """Returns the statistics of the batches. `layout` is that of a database's records."""
 
 
+@dataclass(frozen=True)
 class CpuDevice:
+    work_bytes: int = 0  # how much of the computation each reader can expect, as raw pixels
     decoder_name = "cpu"
 
     def scan(self, batches: Iterable[Batch], layout: Layout | None, context: Context) -> Statistics:
+        if self.work_bytes >= kernels.WORTH_LOADING_BYTES:
+            kernels.are_ready(self.work_bytes)
         statistics = Statistics(context)
         add_batches(statistics, batches, layout, CpuReducer)
         return statistics
@@ -94,20 +101,27 @@ class _Decoder:
             self._add_record(batch)
 
     def _add_values(self, batch: ValueBatch) -> None:
-        if self._template and (parts := self._template[0].decode(batch)):
-            kind, has_nodata = self._template[1], self._options.nodata is not None
-            for pixels, labels in parts:
-                valid = None
-                if has_nodata:
-                    pixels, valid = self._without_nodata(np.asarray(pixels), kind)
-                self._statistics.add(ImageBatch(pixels, kind, labels, valid=valid))
+        if not self._template:
+            self._add_one_by_one(batch)
             return
+        template, kind = self._template
+        batch = replace(batch, keys=cache(batch.keys))
+        for start, stop, pixels, labels in template.split(batch.values):
+            if pixels is None:
+                self._add_one_by_one(batch.part(start, stop))
+            elif self._options.nodata is None:
+                self._statistics.add(ImageBatch(pixels, kind, labels))
+            else:
+                pixels, valid = self._without_nodata(np.asarray(pixels), kind)
+                self._statistics.add(ImageBatch(pixels, kind, labels, valid=valid))
+
+    def _add_one_by_one(self, batch: ValueBatch) -> None:
         records = stored_records(batch, self._layout)
         self._statistics.summary.passed_over += len(batch.values) - len(records)
         for record, value in records:
             image = self._add_record(record)
             if self._wants_template and image and not image.encoded and image.valid is None:
-                template = DatumTemplate.of(value, image.pixels)
+                template = DatumTemplate.of(value, image.pixels, self._options.nodata is not None)
                 self._template = (template, image.kind) if template else None
                 self._wants_template = False
 

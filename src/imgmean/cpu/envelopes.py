@@ -15,10 +15,8 @@ from imgmean.records.layouts.messages_pb2 import Datum
 
 _BYTES_TAG = b"\x22"
 _SLOTS = 1 << 16
-
-
-class UnlikeError(Exception):
-    """A record is unlike the others, or bad."""
+# This stands for the label of a record that is bad, or unlike the others. Real labels have 32 bits.
+UNLIKE = 1 << 32
 
 
 class Envelopes:
@@ -32,33 +30,34 @@ class Envelopes:
         self.label = lru_cache(_SLOTS)(self._parse_label)
         # A hash table that NumPy can search. No two values of a two-byte label share a slot.
         self._weights = np.resize(np.array([1, 256], np.uint16), size)
-        self._known, self._labels = np.zeros((_SLOTS, size), np.uint8), np.zeros(_SLOTS, np.int32)
-        self._known[0, 0] = 1  # otherwise an envelope of zeros would match the empty slot
+        self._known, self._labels = np.zeros((_SLOTS, size), np.uint8), np.zeros(_SLOTS, np.int64)
+        self._labels[0] = UNLIKE  # an envelope of zeros matches this slot while it is empty
 
-    def labels(self, envelopes: NDArray[np.uint8]) -> NDArray[np.int32]:
+    def labels(self, envelopes: NDArray[np.uint8]) -> NDArray[np.int64]:
         """Returns the label of each row."""
         slots = envelopes @ self._weights
-        if self._known.take(slots, axis=0).tobytes() == envelopes.tobytes():
-            return self._labels.take(slots)
-        rows = envelopes.view(f"V{envelopes.shape[1]}").ravel().tolist()
-        labels = np.array(list(map(self.label, rows)), np.int32)
-        slots, first = np.unique(slots, return_index=True)
-        self._known[slots], self._labels[slots] = envelopes[first], labels[first]
+        known, labels = self._known.take(slots, axis=0), self._labels.take(slots)
+        if known.tobytes() != envelopes.tobytes():
+            row = f"V{envelopes.shape[1]}"
+            new = np.flatnonzero(known.view(row) != envelopes.view(row))
+            labels[new] = list(map(self.label, envelopes[new].view(row).ravel().tolist()))
+            kept = new[np.unique(slots[new], return_index=True)[1]]
+            self._known[slots[kept]], self._labels[slots[kept]] = envelopes[kept], labels[kept]
         return labels
 
     def _parse_label(self, envelope: bytes) -> int:
         head, tail = envelope[: self.cut], envelope[self.cut :]
         if not head.endswith(self._prefix):
-            raise UnlikeError
+            return UNLIKE
         head = head.removesuffix(self._prefix)
         datum = parse(Datum, head + tail)
         if datum is None or parse(Datum, head) is None or datum.HasField("data") or datum.encoded:
-            raise UnlikeError
+            return UNLIKE
         if (datum.channels, datum.height, datum.width) != self._shape:
-            raise UnlikeError
+            return UNLIKE
         # Floats beside bytes are labels, as PoseNet keeps them. Beside floats they are pixels.
         if datum.float_data and not self._prefix.startswith(_BYTES_TAG):
-            raise UnlikeError
+            return UNLIKE
         return datum.label
 
 

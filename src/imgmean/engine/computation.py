@@ -142,7 +142,7 @@ class Computation:
     def _device_for(self, plan: Plan) -> Device:
         # `auto` is the CPU, since feeding a GPU costs a core more than summing: see docs/gpu.md.
         if not self.options.needs_gpu:
-            return CpuDevice()
+            return CpuDevice(plan.work_bytes // max(self.pool.size, 1))
         sums, decodes = self.options.device == "cuda", self.options.jpeg_decoder == "cuda"
         device = self.pool.gpu.device(sums, decodes)
         return replace(device, decoder=None) if plan.is_raw else device

@@ -55,6 +55,11 @@ class Plan:
         """
         return f"{self.id}-{index}.stats"
 
+    @property
+    def work_bytes(self) -> int:
+        """How many raw bytes could be summed in the time that the whole dataset takes."""
+        return round(self.seconds * _BYTES_A_SECOND)
+
     def seconds_for(self, shards: int) -> float:
         return self.seconds * shards / max(len(self.shards), 1)
 

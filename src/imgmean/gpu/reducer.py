@@ -5,6 +5,7 @@ from collections import deque
 import loky
 import numpy as np
 
+from imgmean.core.batches import LEND_FROM_BYTES
 from imgmean.core.images import Array, Images
 from imgmean.gpu.ring import SLOTS, Ring, whole_pages
 from imgmean.stats.sums import Sums, origin_of, wide_type
@@ -36,7 +37,7 @@ class GpuReducer:
         while len(batch):
             room = self._slots[self._slot][self._filled :]
             part, batch = batch[: len(room)], batch[len(room) :]
-            if isinstance(part, list):
+            if isinstance(part, list) or room[0].nbytes >= LEND_FROM_BYTES:
                 for place, image in enumerate(part):
                     room[place] = image
             else:

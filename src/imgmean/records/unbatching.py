@@ -50,9 +50,7 @@ def first_records(
         if not (found := recognise(name, items, options)):
             return None, iter(())
         layout, item = found
-        rest = (
-            ValueBatch([value], {len(value)}, [key].copy) for key, value in chain([item], items)
-        )
+        rest = (ValueBatch([value], [key].copy) for key, value in chain([item], items))
     return layout, (record for batch in rest for record in records_of(batch, layout))
 
 

@@ -15,8 +15,10 @@ from imgmean.cpu import datum_template
 from imgmean.engine import plan as planning
 from imgmean.records.layouts import datum
 from imgmean.sources.leveldb import source as leveldb
+from imgmean.sources.lmdb import runs
 from imgmean.sources.lmdb import source as lmdb
 from tests.support.databases import WRITERS
+from tests.support.loops import compiled_loops
 from tests.support.records import blob, dimensions, noise, number, pixel_field, raw
 from tests.support.reference import assert_result, parse_raw
 
@@ -64,6 +66,7 @@ def plans(draw):
         "shards": draw(st.integers(1, 5)),
         "batch": draw(st.integers(1, 20)),
         "lend_from": draw(st.sampled_from([0, 10**6])),
+        "is_compiled": draw(st.booleans()),
     }
 
 
@@ -72,8 +75,10 @@ def compute(values, plan, **options):
         TemporaryDirectory() as folder,
         mock.patch.multiple(planning, shard_count=lambda _: plan["shards"], _MIN_IMAGES_A_SHARD=1),
         mock.patch.multiple(lmdb, BATCH_RECORDS=plan["batch"], _MIN_BATCH_RECORDS=1),
+        mock.patch.multiple(runs, RUN_BYTES=0, _MIN_RECORDS=plan["batch"]),
         mock.patch.multiple(leveldb, BATCH_RECORDS=plan["batch"]),
         mock.patch.multiple(datum_template, LEND_FROM_BYTES=plan["lend_from"]),
+        compiled_loops(plan.get("is_compiled", True)),
     ):
         return imgmean.compute(
             WRITERS[plan["writer"]](f"{folder}/db", values), workers=0, **options
@@ -143,3 +148,14 @@ def test_caffes_own_records_take_the_fast_path(dtype, shape, write):
     with mock.patch.object(datum, "from_planes", wraps=datum.from_planes) as plain_path:
         assert_as_parsed(imgmean.compute(write(values), workers=0), values)
     assert plain_path.call_count <= 3  # once to plan, and for the template of a shard or two
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.float32])
+def test_an_odd_record_leaves_its_neighbours_on_the_fast_path(dtype, write_any):
+    values = [raw(image) for image in noise(400, 3, 8, 8, dtype=dtype)]
+    good, values[200] = values[:200] + values[201:], values[200][:-30]
+    with mock.patch.object(datum, "from_planes", wraps=datum.from_planes) as plain_path:
+        result = imgmean.compute(write_any(values), workers=0, on_error="skip")
+    assert_as_parsed(result, good)
+    assert [record.key for record in result.report.skipped_records] == ["00000200"]
+    assert plain_path.call_count <= 3

@@ -1,17 +1,16 @@
-"""The compiled loops' own edges, and how their machine code is kept."""
-
-import os
-import subprocess
-import sys
+"""The compiled loops' own edges."""
 
 import numpy as np
 import pytest
 
+from imgmean.core.slices import ScatteredImages
 from imgmean.cpu import kernels
 from tests.support.records import noise, pixel_field
 
-SUM_ONE_IMAGE = """import imgmean, numpy
-print(imgmean.compute(numpy.full((1, 1, 200, 200), 7, "u1")).mean.max())"""
+
+@pytest.fixture(autouse=True)
+def loaded():
+    assert kernels.wait_until_ready()
 
 
 @pytest.mark.parametrize("values", [1, 2, 3, 4, 5, 63, 64, 67, 1030])
@@ -33,38 +32,17 @@ def test_a_loop_is_never_given_memory_that_is_not_the_images(image):
         kernels.add_bytes([image], np.zeros(10, np.int32), 1)
 
 
-def sum_with_cache(folder, **variables):
-    environment = os.environ | {"XDG_CACHE_HOME": str(folder), **variables}
-    command = [sys.executable, "-c", SUM_ONE_IMAGE]
-    return subprocess.run(command, env=environment, capture_output=True, text=True)
+@pytest.mark.parametrize("offset", [-1, 91, 2**62])
+def test_a_loop_is_never_given_memory_outside_a_buffer(offset):
+    images = ScatteredImages(noise(100), np.array([0, 90, offset]), (1, 2, 5))
+    with pytest.raises(IndexError, match="outside its buffer"):
+        kernels.add_bytes(images, np.zeros(10, np.int32), 1)
 
 
-def test_the_code_is_kept_and_used_only_while_it_is_whole_and_private(tmp_path):
-    assert sum_with_cache(tmp_path, NUMBA_DISABLE_JIT="1").stdout == "7.0\n"
-    [file] = (tmp_path / "imgmean").iterdir()
-    whole = file.read_bytes()
-
-    (tmp_path / "numba.py").write_text("raise ImportError('it is broken')")
-    without_numba = {"PYTHONPATH": str(tmp_path)}
-    assert sum_with_cache(tmp_path, **without_numba).stdout == "7.0\n"
-    file.chmod(0o660)
-    refusal = "could not compile our loops: ImportError: it is broken"
-    assert refusal in sum_with_cache(tmp_path, **without_numba).stderr
-
-    file.chmod(0o600)
-    file.write_bytes(whole[:-100])
-    assert sum_with_cache(tmp_path).stdout == "7.0\n"
-    assert sum_with_cache(tmp_path, **without_numba).stdout == "7.0\n"
-
-
-def test_the_users_modules_and_their_output_stay_out_of_the_code(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    (tmp_path / "coverage.py").write_text("raise SystemExit('Numba imports one of this name')")
-    (site := tmp_path / "site").mkdir()
-    (site / "sitecustomize.py").write_text("print('hello')")
-    assert sum_with_cache(tmp_path / "cache", PYTHONPATH=str(site)).stdout == "hello\n7.0\n"
-
-
-def test_without_a_place_for_the_cache_it_still_runs(tmp_path):
-    (tmp_path / "file").touch()
-    assert sum_with_cache(tmp_path / "file").stdout == "7.0\n"
+@pytest.mark.parametrize("place", [0, 33, 66])
+@pytest.mark.parametrize("value", [np.nan, -np.nan, np.inf, -np.inf, 3.4e38, -3.4e38, -0.0, 1e-45])
+def test_untagging_finds_exactly_the_floats_that_are_not_finite(value, place):
+    floats = noise(67, dtype=np.float32)
+    floats[place] = value
+    field = np.frombuffer(pixel_field(floats, packed=False), np.uint8)
+    assert kernels.untag_floats([field], np.empty((1, 67), np.float32)) == np.isfinite(value)

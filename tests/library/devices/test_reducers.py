@@ -7,11 +7,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from imgmean.core.slices import ScatteredImages
 from imgmean.cpu.reducer import CpuReducer
 from imgmean.gpu.reducer import GpuReducer
 from imgmean.gpu.server import GpuServer, open_cupy
 from imgmean.stats.sums import channel_sums
 from tests.support.gpus import open_numpy
+from tests.support.loops import compiled_loops
 from tests.support.records import noise
 from tests.support.reference import assert_statistics
 
@@ -20,18 +22,32 @@ PIXEL_TYPES = [np.uint8, np.uint16, np.int16, np.float32, np.float64]
 TINY_SLOTS = {"slot_bytes": 4096}
 
 
+class ChosenReducer:
+    def __init__(self, is_compiled, like):
+        self._is_compiled, self._reducer = is_compiled, CpuReducer(like)
+
+    def add(self, images):
+        with compiled_loops(self._is_compiled):
+            self._reducer.add(images)
+
+    def finish(self):
+        with compiled_loops(self._is_compiled):
+            return self._reducer.finish()
+
+
 @pytest.fixture(
     scope="module",
     params=[
-        pytest.param(None, id="cpu"),
+        pytest.param(True, id="cpu-compiled"),
+        pytest.param(False, id="cpu-numpy"),
         pytest.param((open_numpy, TINY_SLOTS), id="cuda-without-gpu"),
         pytest.param((open_cupy, TINY_SLOTS), id="cuda-tiny-slots", marks=pytest.mark.gpu),
         pytest.param((open_cupy, {}), id="cuda", marks=pytest.mark.gpu),
     ],
 )
 def new_reducer(request):
-    if request.param is None:
-        yield CpuReducer
+    if isinstance(request.param, bool):
+        yield partial(ChosenReducer, request.param)
         return
     open_gpu, slots = request.param
     server = GpuServer(open_gpu)
@@ -70,6 +86,36 @@ def test_sums_equal_numpys_however_images_are_batched(new_reducer, shape, dtype,
     np.testing.assert_array_equal(images, before)
 
 
+@pytest.mark.parametrize("shape", [(1, 2, 2), (3, 9, 9), (3, 210, 211)])
+def test_images_that_lie_scattered_in_a_buffer(new_reducer, shape):
+    size = int(np.prod(shape))
+    buffer = noise(5 * size)
+    offsets = np.array([4 * size, 0, *noise(21, dtype=np.uint16).astype(np.int64) % (4 * size)])
+    images = np.stack([buffer[at : at + size].reshape(shape) for at in offsets])
+    assert_sums(reduce(new_reducer, [ScatteredImages(buffer, offsets, shape)]), images)
+
+
+@settings(max_examples=60)
+@given(
+    shape=st.sampled_from([(1, 8, 8), (3, 9, 11), (2, 37, 41), (3, 64, 64), (2, 130, 131)]),
+    offset=st.sampled_from([0, 1e9]),
+    batches=st.lists(st.tuples(st.integers(1, 19), st.booleans()), min_size=1, max_size=5),
+)
+def test_float_sums_are_the_same_bytes_whenever_the_loops_arrive(shape, offset, batches):
+    counts, random = [count for count, _ in batches], np.random.default_rng(0)
+    # With magnitudes this far apart, any other order of additions rounds differently.
+    size = sum(counts), *shape
+    images = (offset + random.normal(size=size) * 10 ** random.uniform(-9, 6, size)).astype("f4")
+    reducer = CpuReducer(images[0])
+    for part, (_, is_compiled) in zip(np.split(images, np.cumsum(counts)), batches, strict=False):
+        with compiled_loops(is_compiled):
+            reducer.add(part)
+    found, plain = reducer.finish(), reduce(partial(ChosenReducer, False), images[:, np.newaxis])
+    in_order = np.cumsum(images, axis=0, dtype=np.float64)[-1]
+    assert found.pixel_sums.tobytes() == plain.pixel_sums.tobytes() == in_order.tobytes()
+    assert found.squares.tobytes() == plain.squares.tobytes()
+
+
 @pytest.mark.parametrize(
     "shape", [(1, 1, 1), (4096, 1, 1), (200, 3, 3), (201, 33, 31), (1, 1, 35001), (3, 1080, 1920)]
 )
@@ -90,11 +136,13 @@ def test_white_images_do_not_overflow_narrow_counters(new_reducer, count, shape)
 
 @pytest.mark.parametrize("shape", [(1, 3, 3), (1, 100, 100)])
 @pytest.mark.parametrize("apart", [False, True])
-def test_sums_are_carried_over_whole(apart, shape, monkeypatch):
+@pytest.mark.parametrize("is_compiled", [False, True])
+def test_sums_are_carried_over_whole(is_compiled, apart, shape, monkeypatch):
     monkeypatch.setattr("imgmean.cpu.reducer._INT32_MAX", 10 * 255)
     images = noise(50, *shape)
     parts = np.split(images, [3, 10, 45])
-    assert_sums(reduce(CpuReducer, list(map(list, parts)) if apart else parts), images)
+    batches = list(map(list, parts)) if apart else parts
+    assert_sums(reduce(partial(ChosenReducer, is_compiled), batches), images)
 
 
 @pytest.mark.parametrize("batches", [1, 10])

@@ -1,58 +1,99 @@
-"""The two loops that NumPy would need several passes for.
+"""The loops that NumPy would need several passes for. Only `compiler.py` runs this file.
 
 They take bare addresses and check no bounds: call them only through the package's functions.
-Run with a file descriptor, this writes a checksum and their machine code to it.
 """
 
-import sys
 from typing import Any
 
-import llvmlite.binding as llvm
-from numba import boolean, cfunc, int32, int64, intp, njit, uint8, uint16, uint32, void
+from numba import (
+    boolean,
+    cfunc,
+    float32,
+    float64,
+    int32,
+    int64,
+    intp,
+    njit,
+    uint8,
+    uint16,
+    uint32,
+    void,
+)
 from numba.types import CPointer
-from xxhash import xxh3_64_digest
 
 # The loops are inlined and cannot raise, so they do not need Numba's runtime.
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "forceinline": True}
-# The sums of a tile stay in the core's cache. The squares of four runs fit in 31 bits.
-_TILE, _RUN = 65536, 8192
+# The sums of a tile stay in the core's cache. The squares of eight runs fit in 31 bits.
+_BYTE_TILE, _FLOAT_TILE, _RUN = 131072, 16384, 4096
 _FLOAT_TAG = 0x35
 _FOUR_TAGS = _FLOAT_TAG * 0x01010101
+# Adding this to a float32's exponent carries into its sign bit only for a NaN or an infinity.
+_EXPONENT, _EXPONENT_STEP, _SIGN = 0x7F800000, 0x00800000, 0x80000000
 
 
 @njit(**_OPTIONS)
-def _add_tile(images: Any, start: int, stop: int, sums: Any) -> int:
-    """Adds a tile to `sums`, and returns its sum of squares.
+def _four(images: Any, first: int) -> Any:
+    """Several images are added in one pass over the sums, which also hides memory's latency."""
+    return images[first], images[first + 1], images[first + 2], images[first + 3]
 
-    The casts keep the compiler's vectors narrow.
-    """
-    total = 0
-    for run in range(start, stop, _RUN):
-        squares = int32(0)
-        for pixel in range(run, min(run + _RUN, stop)):
-            added = uint16(0)
-            for image in images:
-                value = int32(image[pixel])
-                added = uint16(added + value)
-                squares = int32(squares + int32(value * value))
-            sums[pixel] += added
-        total += squares
-    return total
+
+@njit(**_OPTIONS)
+def _add_byte_tile(images: Any, start: int, stop: int, plane: int, sums: Any, squares: Any) -> None:
+    """The casts keep the compiler's vectors narrow."""
+    for channel in range(start // plane, (stop - 1) // plane + 1):
+        end = min(stop, (channel + 1) * plane)
+        for run in range(max(start, channel * plane), end, _RUN):
+            its_squares = int32(0)
+            for pixel in range(run, min(run + _RUN, end)):
+                added = uint16(0)
+                for image in images:
+                    value = int32(image[pixel])
+                    added = uint16(added + value)
+                    its_squares = int32(its_squares + int32(value * value))
+                sums[pixel] += added
+            squares[channel] += its_squares
 
 
 @cfunc(
     void(CPointer(CPointer(uint8)), intp, intp, intp, CPointer(int32), CPointer(int64)), **_OPTIONS
 )
 def add_bytes(images: Any, count: int, channels: int, plane: int, sums: Any, squares: Any) -> None:
-    for channel in range(channels):
-        end = (channel + 1) * plane
-        for start in range(channel * plane, end, _TILE):
-            stop = min(start + _TILE, end)
-            for first in range(0, count - 3, 4):
-                four = images[first], images[first + 1], images[first + 2], images[first + 3]
-                squares[channel] += _add_tile(four, start, stop, sums)
-            for other in range(count - count % 4, count):
-                squares[channel] += _add_tile((images[other],), start, stop, sums)
+    for start in range(0, channels * plane, _BYTE_TILE):
+        stop = min(start + _BYTE_TILE, channels * plane)
+        for first in range(0, count - 7, 8):
+            eight = _four(images, first) + _four(images, first + 4)
+            _add_byte_tile(eight, start, stop, plane, sums, squares)
+        if count % 8 >= 4:
+            _add_byte_tile(_four(images, count - count % 8), start, stop, plane, sums, squares)
+        for other in range(count - count % 4, count):
+            _add_byte_tile((images[other],), start, stop, plane, sums, squares)
+
+
+@njit(**_OPTIONS)
+def _add_float_tile(
+    images: Any, start: int, stop: int, plane: int, origin: Any, sums: Any, squares: Any
+) -> None:
+    for channel in range(start // plane, (stop - 1) // plane + 1):
+        its_origin = origin[channel]
+        for pixel in range(max(start, channel * plane), min(stop, (channel + 1) * plane)):
+            total, square = sums[pixel], squares[pixel]
+            for image in images:
+                value = float64(image[pixel])
+                total += value
+                square += (value - its_origin) * (value - its_origin)
+            sums[pixel], squares[pixel] = total, square
+
+
+@cfunc(void(CPointer(CPointer(float32)), intp, intp, intp, *[CPointer(float64)] * 3), **_OPTIONS)
+def add_floats(
+    images: Any, count: int, channels: int, plane: int, origin: Any, sums: Any, squares: Any
+) -> None:
+    for start in range(0, channels * plane, _FLOAT_TILE):
+        stop = min(start + _FLOAT_TILE, channels * plane)
+        for first in range(0, count - 3, 4):
+            _add_float_tile(_four(images, first), start, stop, plane, origin, sums, squares)
+        for other in range(count - count % 4, count):
+            _add_float_tile((images[other],), start, stop, plane, origin, sums, squares)
 
 
 @cfunc(
@@ -60,7 +101,7 @@ def add_bytes(images: Any, count: int, channels: int, plane: int, sums: Any, squ
     **_OPTIONS,
 )
 def untag_floats(as_words: Any, as_bytes: Any, count: int, values: int, floats: Any) -> bool:
-    """Strips the tags from unpacked floats, and returns whether all the tags were right.
+    """Strips the tags from unpacked floats, and returns whether all are tagged and finite.
 
     Each value is a tag and four bytes, so five little-endian words hold four values.
     """
@@ -80,26 +121,9 @@ def untag_floats(as_words: Any, as_bytes: Any, count: int, values: int, floats: 
             low, high = tail[at + 1] | tail[at + 2] << 8, tail[at + 3] | tail[at + 4] << 8
             floats[start + value] = low | high << 16
             wrong = uint32(wrong | tail[at] ^ _FLOAT_TAG)
+        for value in range(start, start + values):
+            wrong = uint32(wrong | (floats[value] & _EXPONENT) + _EXPONENT_STEP & _SIGN)
     return bool(wrong == 0)
 
 
-def _object_code() -> bytes:
-    """Returns object code for this processor, with each loop under its Python name."""
-    module = llvm.parse_assembly("")
-    for loop in (add_bytes, untag_floats):
-        part = llvm.parse_assembly(loop.inspect_llvm())
-        part.get_function(loop.native_name).name = loop.__name__
-        module.link_in(part)
-    needs = [each.name for each in module.functions if each.is_declaration]
-    if needs := [name for name in needs if not name.startswith("llvm.")]:
-        sys.exit(f"the loops would need {', '.join(needs)}")
-    machine = llvm.Target.from_default_triple().create_target_machine(
-        llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten(), opt=3, jit=True
-    )
-    return bytes(machine.emit_object(module))
-
-
-if __name__ == "__main__":
-    code = _object_code()
-    with open(int(sys.argv[1]), "wb") as file:
-        file.write(xxh3_64_digest(code) + code)
+LOOPS = add_bytes, add_floats, untag_floats

@@ -1,7 +1,8 @@
 """Gets the compiled loops into this process.
 
 Numba takes a second to load even what it has cached, which is longer than most runs. So a process
-of its own compiles them, once for each user and processor, and LLVM alone loads the result.
+of its own compiles them, once for each user and processor, and LLVM alone loads the result. Nothing
+waits for that process.
 """
 
 import fcntl
@@ -9,55 +10,77 @@ import os
 import site
 import subprocess
 import sys
+from contextlib import ExitStack, suppress
 from io import FileIO
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import Any
 
 import llvmlite
 import llvmlite.binding as llvm
 import platformdirs
 from xxhash import xxh3_64_digest, xxh3_64_hexdigest
 
-from imgmean.core.errors import CompilerError
-
-_LOOPS = Path(__file__).with_name("loops.py")
+_LOOPS, _COMPILER = (Path(__file__).with_name(name) for name in ("loops.py", "compiler.py"))
 _CHECKSUM_BYTES = 8
+_LOG = "compiler.log"
+# The shell ends at once, so the compiler is nobody's child and can outlive a short command.
+_IN_THE_BACKGROUND = "/bin/sh", "-c", '"$@" &', "sh"
 
-_engines: list[Any] = []  # an engine's machine code is freed with the engine
 
+class MachineCode:
+    """The loops' machine code, which stays loaded for as long as this object exists."""
 
-def address_of(loop: str) -> int:
-    if not _engines:
+    def __init__(self) -> None:
+        processor = llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten()
+        inputs = _LOOPS.read_bytes(), _COMPILER.read_bytes(), llvmlite.__version__, processor
+        try:
+            self._file = _open_private(f"loops-{xxh3_64_hexdigest(ascii(inputs).encode())}")
+        except (OSError, RuntimeError):  # there is no usable cache folder
+            self._file = TemporaryFile(buffering=0)  # noqa: SIM115
+        self._has_started_compiler = False
+
+    def load(self) -> bool:
+        """Loads the code and returns True, or else sees to it that a compiler is started."""
+        if not (code := self._checked_code()):
+            self._start_compiler_once()
+            return False
+        self._file.close()
         llvm.initialize_native_target()
         llvm.initialize_native_asmprinter()
         machine = llvm.Target.from_default_triple().create_target_machine(jit=True)
-        engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), machine)
-        engine.add_object_file(llvm.ObjectFileRef.from_data(_object_code()))
-        engine.finalize_object()
-        _engines.append(engine)
-    return int(_engines[0].get_function_address(loop))
+        self._engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), machine)
+        self._engine.add_object_file(llvm.ObjectFileRef.from_data(code))
+        self._engine.finalize_object()
+        return True
 
+    def address_of(self, loop: str) -> int:
+        return int(self._engine.get_function_address(loop))
 
-def _object_code() -> bytes:
-    processor = llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten()
-    name = xxh3_64_hexdigest(ascii((_LOOPS.read_bytes(), llvmlite.__version__, processor)).encode())
-    try:
-        with _open_private(f"loops-{name}") as file:
-            return _read_or_compile(file)
-    except (OSError, RuntimeError, CompilerError):  # the cache folder is missing or full
-        pass
-    try:
-        with TemporaryFile(buffering=0) as file:
-            return _read_or_compile(file)
-    except OSError as error:
-        raise CompilerError.of(error) from error
+    def _checked_code(self) -> bytes | None:
+        descriptor = self._file.fileno()
+        content = os.pread(descriptor, os.fstat(descriptor).st_size, 0)
+        checksum, code = content[:_CHECKSUM_BYTES], content[_CHECKSUM_BYTES:]
+        return code if checksum == xxh3_64_digest(code) else None
+
+    def _start_compiler_once(self) -> None:
+        """The lock lasts until the compiler and this process have both closed the file.
+
+        So a compiler that fails is not started again by each of a pool's readers.
+        """
+        if self._has_started_compiler:
+            return
+        with suppress(BlockingIOError):
+            fcntl.flock(self._file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            self._has_started_compiler = True
+            if not self._checked_code():  # another compiler may have just ended
+                self._file.truncate(0)
+                _start_compiler(self._file.fileno())
 
 
 def _open_private(name: str) -> FileIO:
     """Opens a file in the user's cache.
 
-    Its contents will be run, so nobody else may have written it.
+    Its contents may be run, so nobody else may have written it.
     """
     folder = platformdirs.user_cache_path("imgmean", ensure_exists=True)
     file = FileIO(os.open(folder / name, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o600), "r+")
@@ -68,42 +91,24 @@ def _open_private(name: str) -> FileIO:
     return file
 
 
-def _read_or_compile(file: FileIO) -> bytes:
-    fcntl.flock(file, fcntl.LOCK_EX)  # one reader compiles while the others wait
-    try:
-        if code := _checked_code(file):
-            return code
-        file.seek(0)
-        file.truncate()
-        *_, last_words = "it was killed", *_compile_into(file).strip().splitlines()
-        if code := _checked_code(file):
-            return code
-        raise CompilerError.of(last_words)
-    finally:
-        fcntl.flock(file, fcntl.LOCK_UN)  # otherwise a process forked meanwhile would keep the lock
-
-
-def _checked_code(file: FileIO) -> bytes | None:
-    file.seek(0)
-    checksum, code = file.read(_CHECKSUM_BYTES), file.read()
-    return code if checksum == xxh3_64_digest(code) else None
-
-
-def _compile_into(file: FileIO) -> str:
-    """Runs the compiler and returns its stderr.
-
-    The compiler sees neither the user's scripts nor their Numba settings.
-    """
+def _start_compiler(output: int) -> None:
+    """The compiler sees neither the user's scripts nor their Numba settings."""
     environment = {name: value for name, value in os.environ.items() if "NUMBA" not in name}
     packages = str(Path(llvmlite.__file__).parent.parent)
     if packages not in site.getsitepackages():  # the program may have added it to sys.path
         environment["PYTHONPATH"] = f"{os.environ.get('PYTHONPATH', '')}{os.pathsep}{packages}"
-    return subprocess.run(
-        [sys.executable, "-P", _LOOPS, str(file.fileno())],
-        cwd=_LOOPS.parent,
-        env=environment,
-        pass_fds=[file.fileno()],
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        errors="replace",
-    ).stderr
+    with ExitStack() as stack:
+        log = None
+        with suppress(OSError, RuntimeError):
+            log = stack.enter_context(_open_private(_LOG))
+            log.truncate(0)
+        subprocess.run(
+            [*_IN_THE_BACKGROUND, sys.executable, "-P", _COMPILER, str(output)],
+            cwd=_LOOPS.parent,
+            env=environment,
+            pass_fds=[output],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=log or subprocess.DEVNULL,
+            start_new_session=True,
+        )

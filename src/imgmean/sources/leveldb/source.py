@@ -163,7 +163,7 @@ def _batches(items: Iterable[tuple[bytes, bytes]]) -> Iterator[ValueBatch]:
         values.append(value)
         size += len(value)
         if size >= BATCH_BYTES or len(keys) == BATCH_RECORDS:
-            yield ValueBatch(values, set(map(len, values)), keys.copy)
+            yield ValueBatch(values, keys.copy)
             keys, values, size = [], [], 0
     if keys:
-        yield ValueBatch(values, set(map(len, values)), keys.copy)
+        yield ValueBatch(values, keys.copy)

@@ -19,8 +19,8 @@ _META = struct.Struct("<24x IHH24xQQ IHH24xQQ QQ")
 _MAX_DEPTH = 32
 _NODE = struct.Struct("<IHH")
 _TREE = struct.Struct("<IHH24xQQ")
-_BRANCH, _LEAF, _PACKED = 1, 2, 0x20  # a page's flags
-_OVERFLOWS, _IS_TREE, _HAS_DUPLICATES = 1, 2, 4  # a node's flags
+BRANCH, LEAF, OVERFLOW, _PACKED = 1, 2, 4, 0x20  # a page's flags
+OVERFLOWS, _IS_TREE, _HAS_DUPLICATES = 1, 2, 4  # a node's flags
 _REVERSE_KEYS, _DUPLICATE_KEYS, _INTEGER_KEYS = 2, 4, 8  # a tree's flags
 
 
@@ -70,17 +70,19 @@ class LmdbPages:
         self.descriptor = descriptor
         self.stat = os.fstat(descriptor)
         self.used_bytes = 0
-        self._header = header_bytes(self._read(0, 32)) or 0
-        self._page_size = self._meta(0)[0]
-        if not 256 <= self._page_size <= 65536:
-            raise PageError(f"its page size is {self._page_size}")
-        meta = max(self._meta(0), self._meta(self._page_size), key=lambda fields: fields[-1])
-        self._free, self._main = _Tree(*meta[:5]), _Tree(*meta[5:10])
+        self.header = header_bytes(self._read(0, 32)) or 0
+        self.is_version_1 = self.header == _HEADER_BYTES["1.0"]
+        self.pointer_base = self.header * self.is_version_1  # where a page's pointers count from
+        self.page_size = self._meta(0)[0]
+        if not 256 <= self.page_size <= 65536:
+            raise PageError(f"its page size is {self.page_size}")
+        meta = max(self._meta(0), self._meta(self.page_size), key=lambda fields: fields[-1])
+        self._free, self.main = _Tree(*meta[:5]), _Tree(*meta[5:10])
         self._last_page, self.transaction = meta[10:]
-        self.records = self._main.entries
-        self.has_duplicates = bool(self._main.flags & _DUPLICATE_KEYS)
-        self.used_bytes = (self._last_page + 1) * self._page_size
-        if max(self._free.depth, self._main.depth) > _MAX_DEPTH:
+        self.records = self.main.entries
+        self.has_duplicates = bool(self.main.flags & _DUPLICATE_KEYS)
+        self.used_bytes = (self._last_page + 1) * self.page_size
+        if max(self._free.depth, self.main.depth) > _MAX_DEPTH:
             raise PageError("its header is garbled")
 
     def check_whole(self) -> None:
@@ -88,7 +90,7 @@ class LmdbPages:
 
         A short file is whole if it lacks only free pages, which are never written.
         """
-        first_missing = self.stat.st_size // self._page_size
+        first_missing = self.stat.st_size // self.page_size
         if first_missing > self._last_page:
             return
         free = {page for page in self._free_pages() if page >= first_missing}
@@ -98,7 +100,7 @@ class LmdbPages:
     def cut_keys(self, parts: int) -> list[bytes]:
         """Returns keys that cut the records into at most `parts` runs of about equal length."""
         keys: list[bytes] = []
-        for level in self._levels(self._main):
+        for level in self._levels(self.main):
             # The first node of a branch page has no key: its parent's, a level up, stands for it.
             keys = sorted({*keys, *(node.key for node in level)}, key=self.order)
             if len(keys) >= 4 * parts:
@@ -111,11 +113,11 @@ class LmdbPages:
 
         Integer keys are little-endian and of one size, so they are reversed.
         """
-        return key[::-1] if self._main.flags & (_REVERSE_KEYS | _INTEGER_KEYS) else key
+        return key[::-1] if self.main.flags & (_REVERSE_KEYS | _INTEGER_KEYS) else key
 
     def places(self, start: bytes = b"", stop: bytes = b"") -> Iterator[Place]:
         """Yields the records from the key `start` up to `stop`. An empty key means no bound."""
-        for node in self._leaves(self._main.root, self._main.depth, self.order(start)):
+        for node in self._leaves(self.main.root, self.main.depth, self.order(start)):
             if stop and self.order(node.key) >= self.order(stop):
                 return
             if node.flags & _HAS_DUPLICATES:
@@ -133,24 +135,24 @@ class LmdbPages:
             return self._nodes_in(self._read(node.value_at, node.size), node.value_at)
         tree = _Tree(*_TREE.unpack(self._read(node.value_at, _TREE.size)))
         if tree.depth > _MAX_DEPTH:
-            raise PageError(f"page {node.value_at // self._page_size} is garbled")
+            raise PageError(f"page {node.value_at // self.page_size} is garbled")
         return self._leaves(tree.root, tree.depth, b"")
 
     def _leaves(self, page: int, depth: int, low: bytes) -> Iterator[_Node]:
         """Yields the leaf nodes below a page, from the first whose sort key is at least `low`."""
         if depth == 1:
-            yield from (node for node in self._nodes(page, _LEAF) if self.order(node.key) >= low)
+            yield from (node for node in self._nodes(page, LEAF) if self.order(node.key) >= low)
         elif depth:
-            nodes = list(self._nodes(page, _BRANCH))
+            nodes = list(self._nodes(page, BRANCH))
             before = sum(self.order(node.key) <= low for node in nodes[1:]) if low else 0
             for node in nodes[before:]:
                 yield from self._leaves(node.child, depth - 1, low)
 
     def _value_at(self, node: _Node) -> int:
-        if not node.flags & _OVERFLOWS:
+        if not node.flags & OVERFLOWS:
             return node.value_at
         page = int.from_bytes(self._read(node.value_at, 8), "little")
-        return page * self._page_size + self._header
+        return page * self.page_size + self.header
 
     def _free_pages(self) -> Iterator[int]:
         for node in self._leaves(self._free.root, self._free.depth, b""):
@@ -161,7 +163,7 @@ class LmdbPages:
         """Yields the nodes of each level, from the root down to the leaves."""
         pages = [tree.root]
         for levels_below in reversed(range(tree.depth)):
-            kind = _BRANCH if levels_below else _LEAF
+            kind = BRANCH if levels_below else LEAF
             level = [node for page in pages for node in self._nodes(page, kind)]
             yield level
             pages = [node.child for node in level]
@@ -169,21 +171,21 @@ class LmdbPages:
     def _nodes(self, number: int, kind: int) -> Iterator[_Node]:
         if number > self._last_page:
             raise PageError(f"it refers to page {number}, past its last")
-        page = self._read(number * self._page_size, self._page_size)
-        if int.from_bytes(page[:8], "little") != number or not page[self._header - 6] & kind:
+        page = self._read(number * self.page_size, self.page_size)
+        if int.from_bytes(page[:8], "little") != number or not page[self.header - 6] & kind:
             raise PageError(f"page {number} is overwritten")
-        return self._nodes_in(page, number * self._page_size)
+        return self._nodes_in(page, number * self.page_size)
 
     def _nodes_in(self, page: bytes, page_at: int) -> Iterator[_Node]:
-        base = self._header if self._header == _HEADER_BYTES["1.0"] else 0
+        base = self.pointer_base
         try:
-            width, page_flags, lower = struct.unpack_from("<HHH", page, self._header - 8)
-            count = (base + lower - self._header) // 2
+            width, page_flags, lower = struct.unpack_from("<HHH", page, self.header - 8)
+            count = (base + lower - self.header) // 2
             if page_flags & _PACKED:  # keys of one width, side by side
-                for key_at in (self._header + index * width for index in range(count)):
+                for key_at in (self.header + index * width for index in range(count)):
                     yield _Node(page[key_at : key_at + width], 0, 0, page_at + key_at, 0)
                 return
-            for offset in struct.unpack_from(f"<{count}H", page, self._header):
+            for offset in struct.unpack_from(f"<{count}H", page, self.header):
                 size, flags, key_size = _NODE.unpack_from(page, base + offset)
                 key_at = base + offset + _NODE.size
                 # LMDB 1.0 aligns a value to two bytes.
@@ -191,10 +193,10 @@ class LmdbPages:
                 key = page[key_at : key_at + key_size]
                 yield _Node(key, size, flags, page_at + key_at, page_at + value_at)
         except struct.error as error:
-            raise PageError(f"page {page_at // self._page_size} is garbled") from error
+            raise PageError(f"page {page_at // self.page_size} is garbled") from error
 
     def _meta(self, offset: int) -> tuple[int, ...]:
-        meta = self._read(offset + self._header, _META.size)
+        meta = self._read(offset + self.header, _META.size)
         if not meta.startswith(_MAGIC):
             raise PageError("its header is overwritten, or is not that of a 64-bit LMDB")
         return _META.unpack(meta)

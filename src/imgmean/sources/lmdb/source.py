@@ -22,6 +22,7 @@ from imgmean.sources.base import Snapshot, Source
 from imgmean.sources.candidate import Candidate
 from imgmean.sources.cuts import stable_cuts
 from imgmean.sources.lmdb.pages import LmdbPages, PageError, header_bytes
+from imgmean.sources.lmdb.runs import IrregularError, RawRuns
 from imgmean.storage.files import reading, version_of
 from imgmean.storage.roots import Roots, path_of
 
@@ -88,28 +89,39 @@ class LmdbSource(Source[KeyRange]):
     def read(self, shard: KeyRange) -> Generator[ValueBatch]:
         start, stop = map(bytes.fromhex, shard)
         with self.pages() as pages, _mapped(pages) as database:
-            if database:
-                yield from self._read_mapped(database, start, stop, pages.order)
-            else:
+            if not database:
                 yield from self._read_pages(pages, start, stop)
+                return
+            done = 0
+            try:
+                for batch in RawRuns(pages).batches(start, stop):
+                    done += len(batch.values)
+                    yield batch
+                return
+            except IrregularError:
+                pass
+            yield from self._read_with_cursor(database, start, stop, pages.order, done)
 
     def _read_pages(self, pages: LmdbPages, start: bytes, stop: bytes) -> Iterator[ValueBatch]:
         places, count = pages.places(start, stop), 1
         while some := list(islice(places, count)):
             self._refuse_subdatabases([place.key for place in some if place.is_subdatabase])
-            sizes = {place.size for place in some}
-            yield ValueBatch(
-                list(map(pages.value, some)), sizes, [place.key for place in some].copy
-            )
-            count = _batch_records(max(sizes) + 1)
+            yield ValueBatch(list(map(pages.value, some)), [place.key for place in some].copy)
+            count = _batch_records(max(place.size for place in some) + 1)
 
-    def _read_mapped(
-        self, database: lmdb.Environment, start: bytes, stop: bytes, order: Callable[[bytes], bytes]
+    def _read_with_cursor(
+        self,
+        database: lmdb.Environment,
+        start: bytes,
+        stop: bytes,
+        order: Callable[[bytes], bytes],
+        skipped: int,
     ) -> Iterator[ValueBatch]:
+        """Reads with the lmdb package, from the record that is `skipped` after `start`."""
         with database.begin(buffers=True) as transaction:
             cursor = transaction.cursor()
             more = cursor.set_range(start) if start else cursor.first()
-            count = 1
+            more, count = more and all(cursor.next() for _ in range(skipped)), 1
             while more:
                 first_key = bytes(cursor.key())
                 values = list(islice(cursor.iternext(keys=False), count))
@@ -122,9 +134,7 @@ class LmdbSource(Source[KeyRange]):
                 if not values:
                     return
                 sizes = set(map(len, values))
-                batch = ValueBatch(
-                    values, sizes, partial(self._keys, transaction, first_key, len(values))
-                )
+                batch = ValueBatch(values, partial(self._keys, transaction, first_key, len(values)))
                 if _SUBDATABASE_BYTES in sizes:
                     self._refuse_subdatabases(_subdatabases(database, batch))
                 yield batch
