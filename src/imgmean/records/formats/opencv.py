@@ -1,6 +1,8 @@
 """Decodes an image file to the pixels that OpenCV, and so Caffe, sees."""
 
 import struct
+from collections.abc import Callable
+from functools import cache
 
 import cv2
 import numpy as np
@@ -22,12 +24,21 @@ def decode_as_opencv(file: bytes, color: Color) -> Array:
     if file.startswith(PNG_MAGIC) and len(file) >= 24:
         width, height = struct.unpack_from(">II", file, 16)
         check_size(height, width)
+        if (plain := _plain_png_decoder()(file, color)) is not None:
+            return plain
     if (pixels := _imdecode(file, color)) is not None:
         return pixels
     if file.startswith(PNG_MAGIC):
         raise damaged("PNG")
     start = f"it starts {file[:8].hex(' ')}" if file else "it is empty"
     raise BadRecordError(f"is not a readable image file ({start})")
+
+
+@cache
+def _plain_png_decoder() -> Callable[[bytes, Color], Array | None]:
+    from imgmean.records.formats.png import decode_plain_png  # only PNGs pay for its imports
+
+    return decode_plain_png
 
 
 def _imdecode(file: bytes, color: Color) -> Array | None:
