@@ -95,8 +95,13 @@ def channels_first(pixels: Array) -> Array:
     if not 1 < channels <= 4:
         return np.ascontiguousarray(np.moveaxis(pixels, -1, 0))
     planes = np.empty((channels, 1, pixels.size // channels), pixels.dtype)
-    cv2.split(np.ascontiguousarray(pixels).reshape(1, -1, channels), list(planes))
+    split_channels(np.ascontiguousarray(pixels).reshape(1, -1, channels), planes)
     return planes.reshape(channels, *pixels.shape[:-1])
+
+
+def split_channels(pixels: Array, planes: Array) -> None:
+    """Copies height x width, with up to four channels or none, into these dense planes."""
+    cv2.split(pixels, list(planes))
 
 
 def shape_text(shape: tuple[int, ...]) -> str:

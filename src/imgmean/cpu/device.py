@@ -19,6 +19,7 @@ from imgmean.core.images import Array, EncodedImage, Image, Kind, is_finite
 from imgmean.core.output_marks import is_marked_png
 from imgmean.cpu import kernels
 from imgmean.cpu.datum_template import DatumTemplate
+from imgmean.cpu.picture_buffer import PictureBuffer
 from imgmean.cpu.reducer import CpuReducer
 from imgmean.records.decoding import decoded
 from imgmean.records.layouts.table import DATUM, Layout
@@ -65,6 +66,7 @@ def add_batches(
         with without_ipp:
             decoder.add(batch)
     with without_ipp:
+        decoder.flush()
         statistics.flush()
 
 
@@ -91,6 +93,7 @@ class _Decoder:
         self._first_raw: tuple[Kind, tuple[int, ...]] | None = None
         self._wants_template = layout.name == DATUM.name
         self._template: tuple[DatumTemplate, Kind] | None = None
+        self._pictures: PictureBuffer | None = None
 
     def add(self, batch: Batch) -> None:
         if isinstance(batch, ValueBatch):
@@ -99,6 +102,10 @@ class _Decoder:
             self._add_array(batch)
         else:
             self._add_record(batch)
+
+    def flush(self) -> None:
+        for images in self._pictures.drain() if self._pictures else ():
+            self._statistics.add(images)
 
     def _add_values(self, batch: ValueBatch) -> None:
         if not self._template:
@@ -151,23 +158,29 @@ class _Decoder:
         return (pixels if valid is None else np.where(valid, pixels, 0)), valid
 
     def _add_record(self, record: Record) -> Image | None:
-        """Returns the record's image, or its last one, or None if the record was left out."""
-        summary = self._statistics.summary
+        """Returns the record's image, or its last one, or None if it was left out or buffered."""
+        summary, pictures = self._statistics.summary, self._pictures
         try:
             unpacked = record.unpack(self._options)
             if isinstance(unpacked, EncodedImage) and is_marked_png(unpacked.file):
                 summary.pass_over_a_mean()
                 return None
-            images = decoded(unpacked, self._options)
+            images = decoded(unpacked, self._options, pictures.takes if pictures else None)
         except AmbiguousRecordError as error:
             raise error.about(self._source, record.key) from error
         except BadRecordError as error:
             self._skip_or_fail(record, error)
             return None
+        if not images:
+            if pictures and pictures.is_full:
+                self.flush()
+            return None
         summary.further_pages += len(images) - 1
         for image in images:
             self._statistics.add(ImageBatch.of(image, record.key))
-        if not (self._first_raw or image.encoded):
+        if image.encoded:
+            self._pictures = pictures or PictureBuffer.like(image, self._options)
+        elif not self._first_raw:
             self._first_raw = image.kind, image.pixels.shape[1:]
         return image
 

@@ -36,7 +36,7 @@ def from_picture(picture: Picture, label: Label | None, options: Options) -> Ima
     # Colours are quicker to resize while they are still side by side.
     if size and pixels.shape[:2] != size and valid is None and picture.has_colors:
         check_size(*pixels.shape[2:], *size)
-        pixels, is_resized = _resized(pixels, size, options), True
+        pixels, is_resized = resized(pixels, size, options), True
     image = Image(
         pixels[np.newaxis] if pixels.ndim == 2 else channels_first(pixels),
         _name_of(picture.pixels.dtype),
@@ -84,10 +84,10 @@ def _resized_around_gaps(
 
 
 def _resized_planes(planes: Array, size: tuple[int, int], options: Options) -> Array:
-    return np.stack([_resized(plane, size, options) for plane in planes])
+    return np.stack([resized(plane, size, options) for plane in planes])
 
 
-def _resized(pixels: Array, size: tuple[int, int], options: Options) -> Array:
+def resized(pixels: Array, size: tuple[int, int], options: Options) -> Array:
     """Resizes height x width, or height x width x channels, exactly as the framework does."""
     if options.resizes_with_pillow:
         return _resized_by_pillow(pixels, size)

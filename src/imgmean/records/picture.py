@@ -18,6 +18,11 @@ class Picture(NamedTuple):
     valid: Array | None = None  # height x width, and false where a mask in the file hides a pixel
     is_converted: bool = False  # if so, `valid` already marks the nodata of the original values
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether it is grey or colours, and its file says nothing else about the pixels."""
+        return self.has_colors and self.white is None and self.nodata is None and self.valid is None
+
 
 def in_colors(samples: Array) -> Array:
     """Reorders grey and alpha, RGB or RGBA as OpenCV has them: BGRA, BGR or BGRA."""

@@ -116,9 +116,8 @@ def _as_caffe_reads(
 
 def _looks_the_same(own: Picture, caffes: Array) -> bool:
     """Decoders may round differently where they convert colours."""
-    is_plain = own.white is None and own.nodata is None and own.valid is None
     is_alike = (own.pixels.shape, own.pixels.dtype) == (caffes.shape, caffes.dtype)
-    return is_plain and is_alike and cv2.norm(own.pixels.copy(), caffes, cv2.NORM_INF) <= 1
+    return own.is_plain and is_alike and cv2.norm(own.pixels.copy(), caffes, cv2.NORM_INF) <= 1
 
 
 def _in_color(picture: Picture, color: Color, options: Options) -> Picture:
