@@ -7,6 +7,7 @@ import platformdirs
 from benchmarks import __doc__ as description
 from benchmarks import service
 from benchmarks.datasets import OTHER, STANDARD, written_by
+from imgmean.cpu import kernels
 
 known = {dataset.name: dataset for dataset in STANDARD + OTHER}
 parser = ArgumentParser("python -m benchmarks", description=description)
@@ -29,6 +30,9 @@ add("--rounds", type=int, default=7)
 arguments = parser.parse_args()
 
 arguments.data.mkdir(parents=True, exist_ok=True)
+# Otherwise the first rounds on a new machine would run beside the compiler.
+if not kernels.wait_until_ready():
+    parser.error("the loops could not be compiled")
 if arguments.caffe:
     known["caffes"] = written_by(arguments.caffe)
 elif "caffes" in (arguments.only or ()):
