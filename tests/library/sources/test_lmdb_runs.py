@@ -2,6 +2,7 @@
 
 import os
 from itertools import islice
+from pathlib import Path
 from tempfile import TemporaryDirectory
 from unittest import mock
 
@@ -12,7 +13,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from imgmean.sources.lmdb import runs
+from imgmean.sources.lmdb import mapping, runs
 from imgmean.sources.lmdb.source import KeyRange, LmdbSource
 from imgmean.sources.table import open_source
 from tests.support.databases import overwrite, write_lmdb
@@ -118,3 +119,18 @@ def test_in_a_damaged_file_every_record_that_we_give_is_the_packages(tmp_path, v
                 assert found == oracle.submit(first_by_the_package, path, count).result(), place
             overwrite(file, place, whole[place : place + 1])
     assert 100 < stopped < 400
+
+
+def test_a_scattered_file_is_mapped_once_for_all_shards_and_then_let_go(tmp_path):
+    source = open_source(path := write(tmp_path / "db", 0, 900, PAGE, 9))
+    expected, shards = by_the_package(path), source.snapshot(tmp_path).split(4)
+    with (
+        mock.patch.object(mapping.threading, "Timer") as timer,
+        mock.patch.object(mapping.mmap, "mmap", wraps=mapping.mmap.mmap) as maps,
+    ):
+        assert records_of(batch for shard in shards for batch in source.read(shard)) == expected
+    assert (len(shards), maps.call_count) == (4, 1)
+    assert str(path) in Path("/proc/self/maps").read_text()
+    _, release, arguments = timer.call_args.args
+    release(*arguments)
+    assert str(path) not in Path("/proc/self/maps").read_text()

@@ -5,9 +5,9 @@ small image. This module only reads what is plainly sound. It leaves everything 
 which alone decides what is damage.
 """
 
-import mmap
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +15,7 @@ import numpy as np
 from imgmean.core.batches import ValueBatch
 from imgmean.core.images import Array
 from imgmean.core.slices import Offsets, Slices, read_at
+from imgmean.sources.lmdb.mapping import keep_briefly, mapped
 from imgmean.sources.lmdb.pages import BRANCH, LEAF, OVERFLOW, OVERFLOWS, LmdbPages
 
 # A batch spreads the cost of NumPy's calls, and the pages of its small records stay in the cache.
@@ -22,6 +23,7 @@ RUN_BYTES, RUN_RECORDS = 16 << 20, 4096
 # The sums of a large image are read and written once for each batch.
 _MIN_RECORDS = 32
 _BRANCHES_AT_ONCE = 32
+_NEIGHBOURS_BYTES = 64 << 10  # Linux maps this much of a file around a page that is touched
 # Raw records of one shape differ in length only by their labels.
 _LABEL_BYTES = 16
 
@@ -53,9 +55,7 @@ class RawRuns:
     def __init__(self, pages: LmdbPages) -> None:
         self._pages, self._page_size, self._header = pages, pages.page_size, pages.header
         self._page_count = min(pages.used_bytes, pages.stat.st_size) // pages.page_size
-        # The file is unmapped when the last array that borrows from it is gone.
-        mapping = mmap.mmap(pages.descriptor, 0, prot=mmap.PROT_READ)
-        self._file = np.frombuffer(mapping, np.uint8)[: self._page_count * self._page_size]
+        self._file = mapped(pages.descriptor, pages.stat)
         self._page_header = _PAGE_HEADERS[self._header]
         self._leaves_at_once = 1
 
@@ -64,6 +64,7 @@ class RawRuns:
         root, depth = self._pages.main.root, self._pages.main.depth
         _require(depth and root < self._page_count)
         count = 1  # the first record is the template for the others, and all that a plan reads
+        is_scattered = False
         for nodes, first, end in self._leaves(np.array([root]), depth, start, stop):
             usual = int(nodes.sizes[0])
             _require(
@@ -71,10 +72,14 @@ class RawRuns:
             )
             while first < end:
                 taken = slice(first, min(first + count, end))
-                yield ValueBatch(self._values(nodes, taken), nodes.keys[taken].copies)
+                values = self._values(nodes, taken)
+                is_scattered = is_scattered or _is_scattered(values.offsets, usual)
+                yield ValueBatch(values, nodes.keys[taken].copies)
                 first, count = taken.stop, max(RUN_BYTES // (usual + 1), _MIN_RECORDS)
             wanted = min(count, RUN_RECORDS)
             self._leaves_at_once = max(wanted * len(nodes.counts) // len(nodes.sizes), 1)
+        if is_scattered:
+            keep_briefly(self._file, self._pages.stat)
 
     def _leaves(
         self, numbers: Offsets, depth: int, start: bytes, stop: bytes
@@ -167,6 +172,15 @@ class RawRuns:
         if self._pages.is_version_1:
             _require(headers["transaction"].max() <= self._pages.transaction)
         return starts, headers
+
+
+def _is_scattered(offsets: Offsets, size: int) -> bool:
+    """Whether most of the first few records are small, and far from the one before."""
+    if size >= _NEIGHBOURS_BYTES:
+        return False
+    first = offsets[:_MIN_RECORDS].tolist()
+    far = sum(abs(one - other) > 4 * _NEIGHBOURS_BYTES for one, other in pairwise(first))
+    return far > _MIN_RECORDS // 2
 
 
 def _require(condition: object) -> None:
