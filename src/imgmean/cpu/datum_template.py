@@ -11,13 +11,14 @@ from imgmean.core.batches import BATCH_BYTES, LEND_FROM_BYTES, Value
 from imgmean.core.images import Array, Images, is_finite
 from imgmean.core.slices import ScatteredImages, Slices, bytes_at
 from imgmean.cpu import kernels
-from imgmean.cpu.envelopes import UNLIKE, Envelopes, envelopes_for
-from imgmean.records.layouts.messages_pb2 import BlobProto, Datum
+from imgmean.cpu.envelopes import BYTES_TAG, UNLIKE, Envelopes, envelopes_for
+from imgmean.records.layouts.messages_pb2 import Datum
 
 _UNPACKED_FLOAT_TAG, _PACKED_FLOATS_TAG = b"\x35", b"\x32"
 _UNPACKED_FLOAT = np.dtype([("tag", "u1"), ("value", "<f4")])
 _MAX_ENVELOPE_BYTES = 256
-_SOUGHT_BYTES = 4096  # `find` first preprocesses its whole pattern, so the pattern is kept short
+_SOUGHT_VALUES = 512
+_SEARCHED_BYTES = _MAX_ENVELOPE_BYTES + _UNPACKED_FLOAT.itemsize * _SOUGHT_VALUES
 # Pixels that have to be copied are taken in runs of this size, or of at least this many images.
 _COPIED_BYTES, _COPIED_IMAGES = 2 * BATCH_BYTES, 4
 
@@ -34,12 +35,13 @@ class Run(NamedTuple):
 class DatumTemplate:
     """The position of the pixels in one record, which holds for all records like it."""
 
-    def __init__(self, like: Array, prefix: bytes, head: int, tail: int, is_copied: bool) -> None:
+    def __init__(self, like: Array, prefix: bytes, head: int, size: int, is_copied: bool) -> None:
         self._shape, self._is_float, self._values = like.shape, like.dtype != np.uint8, like.size
         self._prefix = prefix  # the pixel field's tag and length; unpacked floats each have a tag
         self._pixel_bytes = like.nbytes if prefix else 5 * like.size
         self._field_shape = (self._pixel_bytes,) if self._is_float else like.shape
-        self._head, self._tail = head, tail  # bytes before the pixels, with the prefix, and after
+        # These count the bytes before the pixels, with the prefix, and after them.
+        self._head, self._tail = head, size - head - self._pixel_bytes
         self._by_length: dict[int, Envelopes] = {}
         copied = max(_COPIED_BYTES // like.nbytes, _COPIED_IMAGES)
         self._longest_run = copied if is_copied or self._is_float else sys.maxsize
@@ -48,22 +50,20 @@ class DatumTemplate:
     def of(cls, value: Value, pixels: Array, is_copied: bool) -> "DatumTemplate | None":
         """Makes a template from a raw record and its pixels.
 
-        Returns None if the pixels are not contiguous in the record. `is_copied` says that the
-        caller will copy the pixels of each run, which should then be short.
+        Returns None if the pixels are not found in the record. `is_copied` says that the caller
+        will copy the pixels of each run, which should then be short.
         """
-        record = bytes(value)
+        # This only finds where the pixels start. `split` verifies that in every record.
+        first, start = pixels.ravel()[:_SOUGHT_VALUES], bytes(value[:_SEARCHED_BYTES])
+        length = Datum(channels=pixels.nbytes).SerializeToString()[1:]  # as a varint
         if pixels.dtype == np.uint8:
-            fields = [Datum(data=pixels.tobytes()).SerializeToString()]
+            fields = {BYTES_TAG + length: first.tobytes()}
         else:
-            floats = pixels.ravel().tolist()
-            packed = _PACKED_FLOATS_TAG + BlobProto(data=floats).SerializeToString()[1:]
-            fields = [Datum(float_data=floats).SerializeToString(), packed]
-        for field in fields:
-            start = record.find(field[:_SOUGHT_BYTES])
-            if start >= 0 and record.startswith(field, start):
-                prefix = b"" if field.startswith(_UNPACKED_FLOAT_TAG) else field[: -pixels.nbytes]
-                head, tail = start + len(prefix), len(record) - start - len(field)
-                return cls(pixels, prefix, head, tail, is_copied)
+            tagged = Datum(float_data=first.tolist()).SerializeToString()
+            fields = {b"": tagged, _PACKED_FLOATS_TAG + length: first.tobytes()}
+        for prefix, content in fields.items():
+            if (found := start.find(prefix + content)) >= 0:
+                return cls(pixels, prefix, found + len(prefix), len(value), is_copied)
         return None
 
     def split(self, values: Sequence[Value]) -> Iterator[Run]:

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from imgmean.records.layouts.datum import parse
 from imgmean.records.layouts.messages_pb2 import Datum
 
-_BYTES_TAG = b"\x22"
+BYTES_TAG = b"\x22"
 _SLOTS = 1 << 16
 # This stands for the label of a record that is bad, or unlike the others. Real labels have 32 bits.
 UNLIKE = 1 << 32
@@ -56,7 +56,7 @@ class Envelopes:
         if (datum.channels, datum.height, datum.width) != self._shape:
             return UNLIKE
         # Floats beside bytes are labels, as PoseNet keeps them. Beside floats they are pixels.
-        if datum.float_data and not self._prefix.startswith(_BYTES_TAG):
+        if datum.float_data and not self._prefix.startswith(BYTES_TAG):
             return UNLIKE
         return datum.label
 

@@ -23,6 +23,9 @@ from imgmean.storage.roots import Roots
 
 T = TypeVar("T")
 
+# The compiled loops are quickest on eight images or more, and this holds ten of 3x256x256.
+_BATCH_BYTES = 2 * BATCH_BYTES
+
 
 def recognise(candidate: Candidate) -> "LevelDbSource | None":
     path, roots = candidate.path, candidate.roots
@@ -157,12 +160,12 @@ class LevelDbSnapshot(Snapshot[TableRange]):
 
 def _batches(items: Iterable[tuple[bytes, bytes]]) -> Iterator[ValueBatch]:
     # The first record is a batch of its own, since it is the template for summing the others.
-    keys, values, size = [], [], BATCH_BYTES
+    keys, values, size = [], [], _BATCH_BYTES
     for key, value in items:
         keys.append(key)
         values.append(value)
         size += len(value)
-        if size >= BATCH_BYTES or len(keys) == BATCH_RECORDS:
+        if size >= _BATCH_BYTES or len(keys) == BATCH_RECORDS:
             yield ValueBatch(values, keys.copy)
             keys, values, size = [], [], 0
     if keys:
