@@ -7,6 +7,7 @@ import subprocess
 import sys
 
 import numpy as np
+import platformdirs
 import pytest
 
 import imgmean
@@ -70,6 +71,15 @@ def datasets(tmp_path_factory):
 )
 def test_a_broken_or_absent_compiler_changes_no_byte(tmp_path, datasets, module, text):
     found = run(COMPUTE, tmp_path, *datasets, **with_module(tmp_path, module, text))
+    assert found == [*datasets.values(), "False"]
+
+
+def test_a_system_that_forbids_new_machine_code_changes_no_byte(datasets):
+    # systemd's MemoryDenyWriteExecute makes this call, which Linux has had since 6.3.
+    forbid = "import ctypes; print(ctypes.CDLL(None).prctl(65, 1, 0, 0, 0))\n"
+    status, *found = run(forbid + COMPUTE, platformdirs.user_cache_dir(), *datasets)
+    if status != "0":
+        pytest.skip("this kernel cannot forbid it")
     assert found == [*datasets.values(), "False"]
 
 

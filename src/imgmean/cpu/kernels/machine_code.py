@@ -6,6 +6,7 @@ waits for that process.
 """
 
 import fcntl
+import mmap
 import os
 import site
 import subprocess
@@ -31,6 +32,8 @@ class MachineCode:
     """The loops' machine code, which stays loaded for as long as this object exists."""
 
     def __init__(self) -> None:
+        # This raises where the system forbids new machine code. LLVM would carry on, and crash.
+        mmap.mmap(-1, 1, prot=mmap.PROT_WRITE | mmap.PROT_EXEC).close()
         processor = llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten()
         inputs = _LOOPS.read_bytes(), _COMPILER.read_bytes(), llvmlite.__version__, processor
         try:
