@@ -31,6 +31,7 @@ SOURCES = (
     "lmdb.source",
     "leveldb.source",
     "arrays.hdf5.source",  # before other files, since its user block may look like any of them
+    "other_formats",  # before the rest, since such a file may start as a zip, a TIFF or a list
     "arrays.numpy_files",
     "images.folder",
     "nets.source",
@@ -68,6 +69,7 @@ def _open_one(name: str, roots: Roots, options: Options, path: Path | None = Non
             if source:
                 refuse_unused_patterns(name, getattr(source, "dataset", source), options)
                 return source
+        _imported("other_formats").refuse_folder(candidate)
         raise _refusal(candidate)
 
 
