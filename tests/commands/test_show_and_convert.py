@@ -89,7 +89,7 @@ def test_convert(flags, expected, tmp_path):
         ("notes", 1),
         ("mean --crop 2x2", 1),
         ("out --crop 2x2 --resize 2x2", 2),
-        ("out --crop 2", 2),
+        ("out --crop 2x", 2),
     ],
 )
 def test_what_convert_refuses(words, status, tmp_path):

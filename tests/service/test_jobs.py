@@ -45,9 +45,18 @@ def test_from_a_path_to_its_files(service, folder, images):
     assert_problem(service.file(job, "mean.txt"), 404, "not_found")
 
 
-@pytest.mark.parametrize("size", [[2, 3], "2x3"], ids=str)
-def test_options_reach_the_computation(service, source, size):
-    result = service.submit(source, resize=size, channel_order="rgb", cache=False)["result"]
+@pytest.mark.parametrize(
+    "geometry",
+    [
+        {"resize": [2, 3]},
+        {"resize": "2x3"},
+        {"resize": 9, "crop": "2x3"},
+        {"resize": "9", "crop": [2, 3]},
+    ],
+    ids=str,
+)
+def test_options_reach_the_computation(service, source, geometry):
+    result = service.submit(source, **geometry, channel_order="rgb", cache=False)["result"]
     assert (result["shape"], result["channel_order"]) == ([3, 2, 3], "rgb")
 
 

@@ -74,9 +74,10 @@ def test_mixed_sizes_have_only_their_report_to_download(result_of):
     assert [images for _, images in rows(card(page, "Shapes"))] == ["2", "1"]
     follow(page, "Run again with a resize")
     expect(card(page, "Preview")).to_contain_text("differ in size")
-    page.get_by_label("Resize").fill("2x7")
+    page.get_by_label("Resize").fill("8")
+    page.get_by_label("Crop").fill("2x7")
     press(page, "Compute mean")
-    expect(fact(page, "Options")).to_have_text("Resize: 2x7")
+    expect(fact(page, "Options")).to_have_text("Resize: 8, Crop: 2x7")
     expect(page.get_by_role("img", name="Mean image")).to_have_attribute("width", "7")
 
 

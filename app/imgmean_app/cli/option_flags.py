@@ -10,7 +10,7 @@ from typing import Any, get_args
 from imgmean.core.options import Options, choices
 
 # Messages also name these arguments, which are flags but not fields of `Options`.
-_OTHER_NAMES = ("workers", "cache", "crop", "cron", "timezone", "on_change", "settle_seconds")
+_OTHER_NAMES = ("workers", "cache", "cron", "timezone", "on_change", "settle_seconds")
 _NEGATIVE_NUMBER = re.compile(r"-(\.?\d|inf$|nan$)")
 
 
@@ -28,6 +28,8 @@ def add_option_flags(parser: ArgumentParser) -> None:
             text += f" (default: {option.default})"
         elif option.default == ():
             text += "; the flag may repeat"
+        elif option.metadata["metavar"] and choices(option.type):
+            text += "; one of %(choices)s"
         settings = {"default": option.default, **_value_settings(option)}
         group.add_argument(flag_of(option.name), help=text, **settings)
 
@@ -39,7 +41,7 @@ def _value_settings(option: Field[Any]) -> dict[str, Any]:
     if option.default == ():
         return {"action": "append", "default": None, "metavar": option.metadata["metavar"]}
     if words := choices(option.type):
-        return {"choices": words}
+        return {"choices": words, "metavar": option.metadata["metavar"]}
     types = set(get_args(option.type) or [option.type]) - {type(None)}
     convert = types.pop() if types in ({int}, {float}) else str
     return {"metavar": option.metadata["metavar"], "type": convert}

@@ -10,6 +10,8 @@ if TYPE_CHECKING:
     from imgmean.outputs.mean_files import MeanFile
     from imgmean.outputs.report import Report
 
+# These would repeat the values of torchvision and of opencv.
+_SHOWN_ON_REQUEST = ("timm", "albumentations", "detectron2")
 _MAX_CHANNELS_SHOWN = 16
 _MAX_LABELS_SHOWN = 10
 _MAX_ITEMS_SHOWN = 5
@@ -67,7 +69,8 @@ def mean_file_summary(name: str, file: "MeanFile") -> str:
 
 
 def table(rows: list[tuple[str, str]]) -> str:
-    return "".join(f"  {name:<12} {printable(text)}\n" for name, text in rows)
+    width = max(12, *(len(name) for name, _ in rows))
+    return "".join(f"  {name:<{width}} {printable(text)}\n" for name, text in rows)
 
 
 def _lacks_order(report: "Report") -> bool:
@@ -92,8 +95,7 @@ def _preset_rows(report: "Report") -> Iterator[tuple[str, str]]:
     if len(report.channel_mean) > _MAX_CHANNELS_SHOWN:
         yield "presets", "too long to show; --framework NAME prints one"
         return
-    # The line of timm would repeat torchvision's.
-    yield from ((name, line) for name, line in lines.items() if name != "timm")
+    yield from ((name, line) for name, line in lines.items() if name not in _SHOWN_ON_REQUEST)
     remedy = report.presets_left_out.get("torchvision", "").partition("\n")[2]
     if _ORDER_OPTION in remedy:
         yield "torchvision", "left out until the order is declared"

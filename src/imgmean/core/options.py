@@ -10,22 +10,21 @@ from numbers import Integral, Real
 from typing import Any, Literal, get_args, get_origin
 
 from imgmean.core.errors import InvalidOptionError
+from imgmean.core.frameworks import GEOMETRIES, Framework, Geometry
 
 # The limit on one image's channels x height x width. Its sums take 2 GiB in every reader process.
 MAX_IMAGE_VALUES = 2**28
 
 Color = Literal["native", "color", "gray"]
-Framework = Literal["caffe", "torchvision", "timm", "mmengine", "opencv"]
 Blank = Literal["keep", "skip"]
-
-PILLOW_FRAMEWORKS = ("torchvision", "timm")
+Size = tuple[int, int]  # height and width
 
 
 def _option(default: object, description: str, metavar: str | None = None, **traits: bool) -> Any:
     """Declares an option. The commands, the API and the cache all derive their lists from these.
 
     Args:
-        metavar: what stands for its value in a command's help, unless it has choices.
+        metavar: what stands for its value in a command's help. Choices need none.
         traits: `for_preview` if it says how a dataset is opened or shown. `in_cache_key=False` if
             it cannot change a cached shard's statistics.
     """
@@ -46,14 +45,22 @@ class Options:
         "where JPEGs are decoded; a GPU's pixels differ slightly from Caffe's",
         in_cache_key=False,
     )
-    resize: tuple[int, int] | None = _option(
+    resize: Size | int | None = _option(
         None,
-        "resize every image to this height and width, as convert_imageset or the framework does",
+        "resize every image to this height and width, as convert_imageset or the framework does; "
+        "one number is the shorter side, and keeps the proportions",
+        "HxW",
+    )
+    crop: Size | None = _option(
+        None,
+        "keep this much of each image's centre, after any resize; one number is a square",
         "HxW",
     )
     framework: Framework | None = _option(
         None,
-        "resize exactly as this framework does, and show only its values (default: as Caffe does)",
+        "resize and crop exactly as this framework does, and show only its values "
+        "(default: as Caffe does)",
+        "NAME",
     )
     color: Color | None = _option(
         None,
@@ -145,8 +152,6 @@ class Options:
                 raise InvalidOptionError(f"`{name}` must be text, not {text!r}.")
         for name, parse in PARSERS.items():
             object.__setattr__(self, name, parse(getattr(self, name), name))
-        if self.resize is not None:
-            object.__setattr__(self, "resize", parse_size(self.resize))
         if self.value_max is not None:
             if not (isinstance(self.value_max, Real) and 0 < self.value_max < math.inf):
                 raise InvalidOptionError(f"`value_max` must be above 0, not {self.value_max!r}.")
@@ -159,9 +164,13 @@ class Options:
         return "cuda" in (self.device, self.jpeg_decoder)
 
     @property
+    def geometry(self) -> Geometry:
+        return GEOMETRIES[self.framework or "caffe"]
+
+    @property
     def resizes_with_pillow(self) -> bool:
         """Whether the framework reads images with Pillow. The others use OpenCV, as Caffe does."""
-        return self.framework in PILLOW_FRAMEWORKS
+        return self.geometry.uses_pillow
 
     def cache_key(self) -> list[tuple[str, object]]:
         """Returns the options that may change a shard's statistics.
@@ -224,27 +233,39 @@ def _parse_patterns(value: object, name: str) -> tuple[str, ...]:
     return tuple(patterns)
 
 
+def _parse_resize(value: object, name: str) -> Size | int | None:
+    """Takes "HxW", a pair, or one number, which may be text too."""
+    if value is None:
+        return None
+    if isinstance(value, str):
+        is_size = re.fullmatch(r"\d{1,9}([xX]\d{1,9})?", value)
+        sides: list[Any] = list(map(int, value.lower().split("x"))) if is_size else []
+    else:
+        sides = list(value) if isinstance(value, Iterable) else [value]
+    are_whole = all(isinstance(side, Integral) and not isinstance(side, bool) for side in sides)
+    if not (len(sides) in (1, 2) and are_whole and min(sides) > 0):
+        raise InvalidOptionError(
+            f"`{name}` must be a height and a width above 0, such as 256x256, or one number, "
+            f"not {value!r}."
+        )
+    height, width = int(sides[0]), int(sides[-1])
+    if height * width > MAX_IMAGE_VALUES:
+        raise InvalidOptionError(
+            f"`{name}` {height}x{width} is over the limit of {MAX_IMAGE_VALUES:,} values an image."
+        )
+    return (height, width) if len(sides) == 2 else height
+
+
+def _parse_crop(value: object, name: str) -> Size | None:
+    size = _parse_resize(value, name)
+    return (size, size) if isinstance(size, int) else size
+
+
 PARSERS = {
+    "resize": _parse_resize,
+    "crop": _parse_crop,
     "nodata": _parse_nodata,
     "axes": _parse_axes,
     "include": _parse_patterns,
     "exclude": _parse_patterns,
 }
-
-
-def parse_size(size: object, name: str = "resize") -> tuple[int, int]:
-    """Returns height and width from "HxW" or a pair."""
-    if isinstance(size, str) and (match := re.fullmatch(r"(\d{1,9})[xX](\d{1,9})", size)):
-        size = int(match[1]), int(match[2])
-    match list(size) if isinstance(size, Iterable) else size:
-        case [Integral() as first, Integral() as second] if min(int(first), int(second)) > 0:
-            height, width = int(first), int(second)
-        case _:
-            raise InvalidOptionError(
-                f"`{name}` must be a height and a width above 0, such as 256x256, not {size!r}."
-            )
-    if height * width > MAX_IMAGE_VALUES:
-        raise InvalidOptionError(
-            f"`{name}` {height}x{width} is over the limit of {MAX_IMAGE_VALUES:,} values an image."
-        )
-    return height, width

@@ -22,6 +22,7 @@ from imgmean.cpu.datum_template import DatumTemplate
 from imgmean.cpu.picture_buffer import PictureBuffer
 from imgmean.cpu.reducer import CpuReducer
 from imgmean.records.decoding import decoded
+from imgmean.records.geometry import keeps_size
 from imgmean.records.layouts.table import DATUM, Layout
 from imgmean.records.nodata import valid_values
 from imgmean.records.unbatching import records_of, stored_records
@@ -127,10 +128,12 @@ class _Decoder:
         self._statistics.summary.passed_over += len(batch.values) - len(records)
         for record, value in records:
             image = self._add_record(record)
-            if self._wants_template and image and not image.encoded and image.valid is None:
+            if not (self._wants_template and image) or image.encoded or image.valid is not None:
+                continue
+            self._wants_template = False
+            if keeps_size(image.pixels.shape[1:], self._options):
                 template = DatumTemplate.of(value, image.pixels, self._options.nodata is not None)
                 self._template = (template, image.kind) if template else None
-                self._wants_template = False
 
     def _add_array(self, batch: ArrayBatch) -> None:
         kind, size = Kind(False, batch.pixels.shape[1], batch.pixel_type), batch.pixels.shape[2:]
@@ -138,7 +141,7 @@ class _Decoder:
             # The first row goes alone, so that an error about its kind can name it.
             self._add_array(batch.rows(0, 1))
             batch = batch.rows(1, len(batch.pixels))
-        if self._first_raw == (kind, size) and self._options.resize in (None, size):
+        if self._first_raw == (kind, size) and keeps_size(size, self._options):
             pixels, valid = self._without_nodata(batch.pixels, kind, batch.nodata, batch.unmasked)
             if is_finite(pixels):
                 labels = () if batch.labels is None else batch.labels

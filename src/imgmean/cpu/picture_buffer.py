@@ -7,7 +7,7 @@ import numpy as np
 from imgmean.core.batches import BATCH_BYTES, BATCH_RECORDS, ImageBatch
 from imgmean.core.images import EncodedImage, Image, Label, split_channels
 from imgmean.core.options import Options
-from imgmean.records.geometry import resized
+from imgmean.records.geometry import centre, resized, size_after_resize
 from imgmean.records.picture import Picture
 
 _MIN_IMAGES = 4
@@ -38,19 +38,24 @@ class PictureBuffer:
 
     def takes(self, record: EncodedImage, picture: Picture) -> bool:
         """Copies the picture in if it is like the first, and returns whether it did."""
-        pixels = picture.pixels
+        pixels, options = picture.pixels, self._options
+        size = size_after_resize(pixels.shape[:2], options)
         if not (
             picture.is_plain
             and pixels.dtype == np.uint8
             and pixels.shape[2:] == self._channel_axis
-            and (pixels.shape[:2] != self._size) == self._is_resized
+            and (options.crop or size) == self._size
+            and (pixels.shape[:2] != size) == self._is_resized
             and (record.label is not None) == self._has_label
             and not (record.boxes or record.notes)
         ):
             return False
+        kept = centre(size, options) if options.crop else ...
+        if not kept:
+            return False
         if self._is_resized:
-            pixels = resized(pixels, (self._size[0], self._size[1]), self._options)
-        split_channels(pixels, self._pixels[self._count])
+            pixels = resized(pixels, size, options)
+        split_channels(pixels[kept], self._pixels[self._count])
         if record.label is not None:
             self._labels.append(record.label)
         self._count += 1

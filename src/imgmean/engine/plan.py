@@ -93,7 +93,7 @@ def make_plan(
     work, most, file_bytes = snapshot.stored_bytes, snapshot.stored_bytes, 1
     is_exact = bool(image and image.pixels.dtype.kind != "f")
     if image:
-        if image.encoded or options.resize:
+        if image.encoded or options.resize or options.crop:
             pixels = (snapshot.records or 0) * image.pixels.nbytes
             work = max(work * (_DECODE_COST if image.encoded else 1), pixels * _PIXEL_COST)
         file_bytes = image.pixels.size * (4 if is_exact else 8) + 4096

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from imgmean.core.channels import red_and_blue_swapped
 from imgmean.core.errors import UndeclaredError
-from imgmean.core.options import PILLOW_FRAMEWORKS, Framework, Options
+from imgmean.core.frameworks import GEOMETRIES, Framework
+from imgmean.core.options import Options
 from imgmean.stats.moments import MomentFields
 
 
@@ -22,6 +23,10 @@ FRAMEWORKS: dict[Framework, _Convention] = {
     # mmengine loads pictures as BGR, and swaps them before it subtracts only if it is told to.
     "mmengine": _Convention("rgb", 255, "mean=[{mean}], std=[{std}]{bgr_to_rgb}"),
     "opencv": _Convention(None, 255, "mean={mean_tuple}"),
+    "detectron2": _Convention(
+        "bgr", 255, "cfg.MODEL.PIXEL_MEAN = [{mean}]; cfg.MODEL.PIXEL_STD = [{std}]"
+    ),
+    "albumentations": _Convention("rgb", 1, "A.Normalize(mean=[{mean}], std=[{std}]{max_value})"),
 }
 
 
@@ -52,9 +57,11 @@ def preset(framework: Framework, found: MomentFields, reading: Reading) -> Prese
     wanted, order = FRAMEWORKS[framework], found.channel_order
     channels = list(range(len(found.channel_mean)))
     _require_its_library(framework, reading)
+    _require_its_rounding(framework, reading.options)
     if wanted.order and order == "unknown" and len(channels) in (3, 4) and reading.is_raw:
         raise UndeclaredError(
-            f"{framework} wants RGB, and raw records do not say what their order is.\n"
+            f"{framework} wants {wanted.order.upper()}, and raw records do not say what their "
+            "order is.\n"
             'Pass `channel_order="bgr"` (as convert_imageset writes them) or `channel_order="rgb"`.'
         )
     if wanted.white and not found.value_max:
@@ -64,15 +71,15 @@ def preset(framework: Framework, found: MomentFields, reading: Reading) -> Prese
         )
     if wanted.white and _has_alpha(found, reading):
         channels, order = channels[:3], order.replace("bgra", "bgr").replace("rgba", "rgb")
-    if wanted.order and order.startswith("bgr"):
-        channels, order = red_and_blue_swapped(len(channels)), order.replace("bgr", "rgb")
+    if wanted.order and order.startswith(swapped := wanted.order[::-1]):
+        channels, order = red_and_blue_swapped(len(channels)), order.replace(swapped, wanted.order)
     white = wanted.white or found.value_max
     per_unit = found.value_max / white if found.value_max and white else 1
     mean, std = (
         [values[channel] / per_unit for channel in channels]
         for values in (found.channel_mean, found.channel_std)
     )
-    snippet = _snippet(wanted, mean, std, order)
+    snippet = _snippet(wanted, mean, std, order, found.value_max)
     return Preset(mean, std, order, f"0-{white:g}" if white else "as stored", snippet)
 
 
@@ -84,7 +91,7 @@ def _has_alpha(found: MomentFields, reading: Reading) -> bool:
 
 
 def _require_its_library(framework: Framework, reading: Reading) -> None:
-    uses_pillow = framework in PILLOW_FRAMEWORKS
+    uses_pillow = GEOMETRIES[framework].uses_pillow
     if uses_pillow == reading.options.resizes_with_pillow:
         return
     its, ours = ("Pillow", "OpenCV") if uses_pillow else ("OpenCV", "Pillow")
@@ -101,7 +108,23 @@ def _require_its_library(framework: Framework, reading: Reading) -> None:
         )
 
 
-def _snippet(wanted: _Convention, mean: list[float], std: list[float], order: str) -> str:
+def _require_its_rounding(framework: Framework, options: Options) -> None:
+    its, ours = GEOMETRIES[framework], options.geometry
+    if isinstance(options.resize, int) and its.longer_side != ours.longer_side:
+        what = "rounds an image's longer side"
+    elif options.crop and (its.margin, its.pads) != (ours.margin, ours.pads):
+        what = "places a crop"
+    else:
+        return
+    raise UndeclaredError(
+        f"{framework} {what} in another way than {options.framework or 'Caffe'}, which may give "
+        f'other pixels.\nPass `framework="{framework}"`.'
+    )
+
+
+def _snippet(
+    wanted: _Convention, mean: list[float], std: list[float], order: str, white: float | None
+) -> str:
     means, stds = ([f"{value:.6g}" for value in values] for values in (mean, std))
     return wanted.snippet.format(
         mean=", ".join(means),
@@ -109,4 +132,5 @@ def _snippet(wanted: _Convention, mean: list[float], std: list[float], order: st
         mean_values=" ".join(f"mean_value: {value}" for value in means),
         mean_tuple=f"({', '.join(means)}{',' * (len(means) == 1)})",
         bgr_to_rgb=", bgr_to_rgb=True" * (order == "rgb"),
+        max_value="" if white in (None, 255) else f", max_pixel_value={white:g}",
     )

@@ -43,7 +43,7 @@ class Result:
     def normalization(self, framework: str) -> tuple[list[float], list[float]]:
         """Returns the mean and std in the channel order and range that a framework expects.
 
-        `framework` is caffe, torchvision, timm, mmengine or opencv.
+        `framework` is caffe, torchvision, timm, mmengine, opencv, detectron2 or albumentations.
         """
         if framework not in FRAMEWORKS:
             raise InvalidOptionError(

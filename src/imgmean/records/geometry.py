@@ -7,8 +7,17 @@ import cv2
 import numpy as np
 
 from imgmean.core.errors import BadRecordError
-from imgmean.core.images import Array, Image, Label, channels_first, check_size, is_finite, summable
-from imgmean.core.options import Options
+from imgmean.core.images import (
+    Array,
+    Image,
+    Label,
+    channels_first,
+    check_size,
+    is_finite,
+    shape_text,
+    summable,
+)
+from imgmean.core.options import Options, Size
 from imgmean.records.nodata import valid_in_picture, valid_values
 from imgmean.records.picture import Picture
 
@@ -32,10 +41,9 @@ def from_planes(
 
 def from_picture(picture: Picture, label: Label | None, options: Options) -> Image:
     pixels, valid = summable(picture.pixels), valid_in_picture(picture, options)
-    size, is_resized = options.resize, False
+    size, is_resized = size_after_resize(pixels.shape[:2], options), False
     # Colours are quicker to resize while they are still side by side.
-    if size and pixels.shape[:2] != size and valid is None and picture.has_colors:
-        check_size(*pixels.shape[2:], *size)
+    if pixels.shape[:2] != size and valid is None and picture.has_colors:
         pixels, is_resized = resized(pixels, size, options), True
     image = Image(
         pixels[np.newaxis] if pixels.ndim == 2 else channels_first(pixels),
@@ -53,7 +61,7 @@ def from_picture(picture: Picture, label: Label | None, options: Options) -> Ima
 def _finished(image: Image, options: Options) -> Image:
     if image.valid is not None:
         image.pixels = np.where(image.valid, image.pixels, 0)
-    if (size := options.resize) and image.pixels.shape[1:] != size:
+    if (size := size_after_resize(image.pixels.shape[1:], options)) != image.pixels.shape[1:]:
         check_size(len(image.pixels), *size)
         if image.valid is None:
             image.pixels = _resized_planes(image.pixels, size, options)
@@ -62,6 +70,8 @@ def _finished(image: Image, options: Options) -> Image:
                 image.pixels, image.valid, size, options
             )
         image.is_resized = True
+    if options.crop:
+        _crop(image, options.crop, options)
     if not is_finite(image.pixels):
         hint = ' (pass `nodata="nan"` if NaN means no data)' * bool(np.isnan(image.pixels).any())
         raise BadRecordError(f"holds a NaN or an infinity{hint}")
@@ -69,8 +79,48 @@ def _finished(image: Image, options: Options) -> Image:
     return image
 
 
+def size_after_resize(size: tuple[int, ...], options: Options) -> Size:
+    height, width = size
+    if not isinstance(options.resize, int):
+        return options.resize or (height, width)
+    longer = options.geometry.longer_side(max(size), min(size), options.resize)
+    return (options.resize, longer) if height <= width else (longer, options.resize)
+
+
+def keeps_size(size: tuple[int, ...], options: Options) -> bool:
+    """Whether an image of this size is neither resized nor cropped."""
+    return size_after_resize(size, options) == size and options.crop in (None, size)
+
+
+def centre(size: tuple[int, ...], options: Options) -> tuple[slice, slice] | None:
+    """Returns the rows and columns that the crop keeps, or None if this size is too small."""
+    (height, width), (rows, columns) = size, options.crop or size
+    if rows > height or columns > width:
+        return None
+    top, left = options.geometry.margin(height - rows), options.geometry.margin(width - columns)
+    return slice(top, top + rows), slice(left, left + columns)
+
+
+def _crop(image: Image, crop: Size, options: Options) -> None:
+    shape = image.pixels.shape
+    if options.geometry.pads and not centre(shape[1:], options):
+        lacking = [max(wanted - side, 0) for wanted, side in zip(crop, shape[1:], strict=True)]
+        check_size(shape[0], shape[1] + lacking[0], shape[2] + lacking[1])
+        borders = [(0, 0), *((each // 2, each - each // 2) for each in lacking)]
+        image.pixels = np.pad(image.pixels, borders)
+        if image.valid is not None:
+            image.valid = np.pad(image.valid, borders, constant_values=True)
+    if not (kept := centre(image.pixels.shape[1:], options)):
+        raise BadRecordError(
+            f"is {shape_text(shape)}{' after the resize' * image.is_resized}, too small to crop to "
+            f'{shape_text(crop)} (`resize="{max(crop)}"` would make it fit)'
+        )
+    image.pixels = image.pixels[:, *kept]
+    image.valid = None if image.valid is None else image.valid[:, *kept]
+
+
 def _resized_around_gaps(
-    planes: Array, valid: Array, size: tuple[int, int], options: Options
+    planes: Array, valid: Array, size: Size, options: Options
 ) -> tuple[Array, Array]:
     """Each new value is the weighted mean of the valid ones, and valid if they weigh half or more.
 
@@ -83,18 +133,19 @@ def _resized_around_gaps(
     return (means if planes.dtype.kind == "f" else np.rint(means)).astype(planes.dtype), valid
 
 
-def _resized_planes(planes: Array, size: tuple[int, int], options: Options) -> Array:
+def _resized_planes(planes: Array, size: Size, options: Options) -> Array:
     return np.stack([resized(plane, size, options) for plane in planes])
 
 
-def resized(pixels: Array, size: tuple[int, int], options: Options) -> Array:
+def resized(pixels: Array, size: Size, options: Options) -> Array:
     """Resizes height x width, or height x width x channels, exactly as the framework does."""
+    check_size(*pixels.shape[2:], *size)
     if options.resizes_with_pillow:
         return _resized_by_pillow(pixels, size)
     return cv2.resize(pixels, size[::-1], interpolation=cv2.INTER_LINEAR)
 
 
-def _resized_by_pillow(pixels: Array, size: tuple[int, int]) -> Array:
+def _resized_by_pillow(pixels: Array, size: Size) -> Array:
     """Pillow's bilinear filter widens as it shrinks, so it smooths where OpenCV's skips pixels."""
     import PIL.Image
 

@@ -4,6 +4,7 @@ from typing import Any, NamedTuple, Self
 
 from imgmean.core.errors import MixedPixelsError, MixedSizesError
 from imgmean.core.images import Kind, shape_text
+from imgmean.core.options import Size
 
 
 class Example(NamedTuple):
@@ -17,8 +18,8 @@ class Example(NamedTuple):
 class Examples:
     """The first record of each kind, and the first record that differs in size from the first."""
 
-    def __init__(self, source: str) -> None:
-        self._source = source
+    def __init__(self, source: str, resize: Size | int | None) -> None:
+        self._source, self._resize = source, resize
         self.of_kind: dict[Kind, Example] = {}
         self.of_other_size: Example | None = None
 
@@ -72,9 +73,12 @@ class Examples:
         """Returns the error that explains why there is no mean image, or None if there is one."""
         if not self.of_other_size:
             return None
+        remedy = f'resize="{shape_text(self.first.shape[1:])}"'
+        if isinstance(self._resize, int):
+            remedy = f'crop="{self._resize}"'
         return MixedSizesError(
             f"{self._contrast(self.of_other_size, self.first)}\n"
-            f'A mean image needs one size: pass `resize="{shape_text(self.first.shape[1:])}"`, '
+            f"A mean image needs one size: pass `{remedy}`, "
             "or name no output to get the channel values."
         )
 

@@ -40,7 +40,7 @@ class Moments(Statistic):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self.sums: dict[Kind, Sums] = {}
-        self._examples = Examples(context.source)
+        self._examples = Examples(context.source, context.options.resize)
         self._reducers: dict[tuple[Kind, tuple[int, ...]], Reducer] = {}
 
     @property

@@ -26,7 +26,7 @@ def test_pillows_frameworks_get_pillows_resize(framework, channels, mode, size, 
     write_pictures(tmp_path, [noise(channels, 40 + index, 64, seed=index) for index in range(4)])
     result = imgmean.compute(tmp_path, workers=0, resize=size, framework=framework)
     assert result.normalization(framework) == as_torchvision_loads(tmp_path, mode, size)
-    assert list(result.report.presets) == ["torchvision", "timm"]
+    assert list(result.report.presets) == ["torchvision", "timm", "detectron2"]
 
 
 @pytest.mark.parametrize("kind", SOURCES)
@@ -52,7 +52,7 @@ def test_depth_is_kept(dtype, mode):
 def test_after_opencvs_resize_pillows_frameworks_are_left_out(images, tmp_path):
     write_pictures(tmp_path, images)
     result = imgmean.compute(tmp_path, resize=(3, 3))
-    assert list(result.report.presets) == ["caffe", "mmengine", "opencv"]
+    assert list(result.report.presets) == ["caffe", "mmengine", "opencv", "albumentations"]
     with pytest.raises(errors.UndeclaredError, match='Pass `framework="torchvision"`'):
         result.normalization("torchvision")
     resized = np.array([cv2.resize(image.transpose(1, 2, 0), (3, 3)) for image in images])
@@ -73,6 +73,8 @@ def test_alpha_is_dropped_for_all_but_caffe(tmp_path):
         "timm": (3, "rgb"),
         "mmengine": (3, "rgb"),
         "opencv": (3, "bgr"),
+        "detectron2": (3, "bgr"),
+        "albumentations": (3, "rgb"),
     }
 
 
@@ -88,3 +90,14 @@ def test_mmengine_is_told_to_swap_colours(channels, tmp_path):
     write_pictures(tmp_path, noise(2, channels, 6, 5))
     snippet = imgmean.compute(tmp_path).report.presets["mmengine"].snippet
     assert snippet.endswith("], bgr_to_rgb=True" if channels == 3 else "]")
+
+
+def test_detectron2_gets_bgr_and_albumentations_gets_white():
+    images = np.array([[[[0, 65535]], [[65535, 65535]], [[0, 0]]]], np.uint16)
+    presets = imgmean.compute(images, axes="nchw", channel_order="rgb").report.presets
+    assert presets["detectron2"].snippet == (
+        "cfg.MODEL.PIXEL_MEAN = [0, 255, 127.5]; cfg.MODEL.PIXEL_STD = [0, 0, 127.5]"
+    )
+    assert presets["albumentations"].snippet == (
+        "A.Normalize(mean=[0.5, 1, 0], std=[0.5, 0, 0], max_pixel_value=65535)"
+    )

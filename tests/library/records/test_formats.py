@@ -220,7 +220,12 @@ def test_a_mean_among_the_images_is_passed_over(images, compute, tmp_path):
 def test_no_preset_is_made_from_the_other_librarys_pixels(tmp_path):
     (tmp_path / "a.tif").write_bytes(tiff(picture := noise(8, 8, 4), photometric="rgb"))
     path = write_text(tmp_path / "list", ["a.tif 0"])
-    assert list(imgmean.compute(path, workers=0).report.presets) == ["caffe", "mmengine", "opencv"]
+    assert list(imgmean.compute(path, workers=0).report.presets) == [
+        "caffe",
+        "mmengine",
+        "opencv",
+        "albumentations",
+    ]
     presets = imgmean.compute(path, workers=0, framework="timm").report.presets
-    assert list(presets) == ["torchvision", "timm"]
+    assert list(presets) == ["torchvision", "timm", "detectron2"]
     assert presets["timm"].mean == pytest.approx(picture[..., :3].mean(axis=(0, 1)) / 255)

@@ -15,7 +15,7 @@ from pydantic import (
     field_validator,
 )
 
-from imgmean.core.options import PARSERS, Options, parse_size
+from imgmean.core.options import PARSERS, Options
 from imgmean.outputs.destination import Destination
 from imgmean.outputs.report import Report
 from imgmean.sources.base import Source
@@ -40,16 +40,10 @@ class JobRequest(Options):
     )
     cache: bool = field(default=True, metadata={"description": "false: read every record afresh"})
 
-    @field_validator("resize", mode="before")
-    @classmethod
-    def _also_as_text(cls, size: object) -> object:
-        """Accepts a size such as `256x256`, which is how error messages spell it."""
-        return parse_size(size) if isinstance(size, str) else size
-
-    @field_validator("include", "exclude", "nodata", mode="before")
+    @field_validator("resize", "crop", "include", "exclude", "nodata", mode="before")
     @classmethod
     def _as_in_python(cls, value: object, info: ValidationInfo) -> object:
-        """Accepts one pattern in place of a list, and refuses `true` in place of a number."""
+        """Accepts a size as text and one pattern for a list, and refuses `true` for a number."""
         name = str(info.field_name)
         return PARSERS[name](value, name)
 

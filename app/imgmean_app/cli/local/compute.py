@@ -19,7 +19,7 @@ EXAMPLES = (
     "imgmean compute train_lmdb mean.binaryproto",
     "imgmean compute photos/ mean.npy --resize 256x256",
     "imgmean compute train_lmdb val_lmdb -o mean.binaryproto -o report.json",
-    "imgmean compute photos/ --resize 224x224 --framework torchvision",
+    "imgmean compute photos/ --resize 256 --crop 224 --framework torchvision",
     "imgmean compute tiles/ --exclude '*_mask.tif' --nodata -9999",
     "imgmean compute train.h5 --key images --json",
 )

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import replace
 
 from imgmean.core.errors import InvalidOptionError, OutputError
-from imgmean.core.options import Options, parse_size
+from imgmean.core.options import Options
 from imgmean.storage.roots import ANYWHERE
 
 EXAMPLES = (
@@ -26,7 +26,7 @@ def run(arguments: Namespace) -> None:
     from imgmean.core.images import shape_text
     from imgmean.outputs.destination import Destination, save
     from imgmean.outputs.mean_files import read_mean_file
-    from imgmean.records.geometry import from_planes
+    from imgmean.records.geometry import centre, from_planes
 
     if arguments.crop is not None and arguments.resize is not None:
         raise InvalidOptionError("Pass --crop or --resize, not both.")
@@ -38,15 +38,12 @@ def run(arguments: Namespace) -> None:
             f"{arguments.output}: this file is the input.\nName another file, or pass --overwrite."
         )
     mean = file.mean
-    if arguments.resize is not None:
-        mean = from_planes(mean, None, Options(resize=arguments.resize)).pixels
-    if arguments.crop is not None:
-        height, width = parse_size(arguments.crop, "crop")
-        top, left = (mean.shape[1] - height) // 2, (mean.shape[2] - width) // 2
-        if min(top, left) < 0:
-            raise OutputError(
-                f"{arguments.mean}: the mean is {shape_text(mean.shape)}, too small to crop "
-                f"to {height}x{width}.\nPass --resize instead."
-            )
-        mean = mean[:, top : top + height, left : left + width]
+    options = Options(resize=arguments.resize, crop=arguments.crop)
+    if options.crop and not centre(mean.shape[1:], options):
+        raise OutputError(
+            f"{arguments.mean}: the mean is {shape_text(mean.shape)}, too small to crop "
+            f"to {shape_text(options.crop)}.\nPass --resize instead."
+        )
+    if options.resize or options.crop:
+        mean = from_planes(mean, None, options).pixels
     save([Destination(arguments.output, arguments.overwrite)], mean, replace(file, mean=mean), None)

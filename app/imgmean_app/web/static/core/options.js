@@ -9,6 +9,13 @@ export const FRAMEWORKS = {
   timm: "timm",
   mmengine: "MMEngine",
   opencv: "OpenCV",
+  detectron2: "Detectron2",
+  albumentations: "Albumentations",
+};
+
+const SIZE = {
+  pattern: String.raw`\s*\d+\s*([xX×]\s*\d+\s*)?`,
+  title: "Examples are 256x256 and 256.",
 };
 
 /**
@@ -19,14 +26,21 @@ export const FRAMEWORKS = {
 export const OPTIONS = {
   resize: {
     label: "Resize",
-    hint: "Give height x width: 256x256.",
+    hint: "Give height x width, or the shorter side.",
     placeholder: "Keep the size",
-    attributes: { pattern: String.raw`\s*\d+\s*[xX×]\s*\d+\s*`, title: "An example is 256x256." },
+    attributes: SIZE,
+    isCommon: true,
+  },
+  crop: {
+    label: "Crop",
+    hint: "The centre is kept, after any resize.",
+    placeholder: "Keep it all",
+    attributes: SIZE,
     isCommon: true,
   },
   framework: {
     label: "Framework",
-    hint: "Images are resized as it does.",
+    hint: "Images are resized and cropped as it does.",
     choices: { "": "Any (Caffe's resize)", ...FRAMEWORKS },
     isCommon: true,
   },

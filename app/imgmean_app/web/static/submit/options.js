@@ -43,7 +43,9 @@ function readControl({ name, type, value, checked }) {
   if (type === "number") return value && Number(value);
   if (isList(name)) return value.split("\n").filter((line) => line.trim());
   if (name === "nodata" || name === "axes") return value.trim().toLowerCase();
-  return name === "resize" ? value.match(/\d+/g)?.map(Number) : value;
+  if (name !== "resize" && name !== "crop") return value;
+  const sides = value.match(/\d+/g)?.map(Number);
+  return sides?.length === 1 ? sides[0] : sides;
 }
 
 export const readOptions = ({ elements }) =>

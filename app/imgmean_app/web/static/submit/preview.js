@@ -29,8 +29,11 @@ function advice({ format, samples, bad_samples: bad }, request) {
   const remedy = 'A job fails on this record, unless you pass `on_error="skip"`.';
   return [
     sizes.size > 1 &&
-      !request.resize &&
-      note("The images differ in size. Set “Resize” for a mean image, or get only channel values."),
+      !(request.crop || Array.isArray(request.resize)) &&
+      note(
+        `The images differ in size. Set “${request.resize ? "Crop" : "Resize"}” for a mean image, `,
+        "or get only channel values.",
+      ),
     isUndeclared &&
       note(
         "These records do not say their channel order, and are shown as BGR. ",
