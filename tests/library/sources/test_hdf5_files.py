@@ -11,7 +11,6 @@ import imgmean
 from imgmean.core import errors
 from tests.support.databases import overwrite
 from tests.support.datasets import write_hdf5, write_text
-from tests.support.records import noise
 from tests.support.reference import assert_result
 
 BLOCKS = {
@@ -99,31 +98,3 @@ def test_a_file_is_closed_after_an_error_that_is_still_held(images, tmp_path):
         imgmean.compute(path, workers=0)
     write_hdf5(path, images)
     assert held.value
-
-
-def with_12_bits(file, images):
-    """HDF5 shifts these values as it reads them, so the file's bytes are not the array's."""
-    stored = h5py.h5t.STD_U16LE.copy()
-    stored.set_precision(12)
-    stored.set_offset(4)
-    h5py.h5d.create(file.id, b"data", stored, h5py.h5s.create_simple(images.shape))
-    file["data"][...] = images
-
-
-@pytest.mark.parametrize("user_block", [0, 1024])
-@pytest.mark.parametrize("stored", ["u1", "<u2", ">u2", "<f4", ">f8", with_12_bits])
-def test_a_large_array_that_may_be_read_in_place(stored, user_block, tmp_path):
-    images = noise(100, 3, 64, 64)
-    with h5py.File(path := tmp_path / "train.h5", "w", userblock_size=user_block) as file:
-        stored(file, images) if callable(stored) else file.create_dataset(
-            "data", None, stored, images
-        )
-    assert_result(imgmean.compute(path, workers=0), images)
-
-
-def test_a_large_array_with_changes_that_the_caller_has_not_flushed(tmp_path):
-    images = noise(2000, 1, 28, 28)
-    with h5py.File(path := write_hdf5(tmp_path / "train.h5", images), "r+") as file:
-        images[7] = (array := file["data"])[7] = 255
-        assert_result(imgmean.compute(path, workers=0), images)
-        assert array[7].all()

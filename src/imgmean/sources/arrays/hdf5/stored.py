@@ -1,7 +1,6 @@
 """An HDF5 array whose values lie in its own file."""
 
 import math
-import mmap
 import os
 from abc import ABC, abstractmethod
 from contextlib import suppress
@@ -18,9 +17,6 @@ from imgmean.sources.arrays.hdf5.files import Hdf5Files, Node
 from imgmean.sources.arrays.hdf5.selections import Selection, everything, size_of, slice_of
 from imgmean.sources.arrays.rows import Rows
 from imgmean.sources.arrays.spans import declared_nodata
-
-# A smaller array is quicker to read than to map. It may also lie inside HDF5's own headers.
-_MAPPED_FROM_BYTES = 1 << 20
 
 
 class Hdf5Array(ABC):
@@ -63,10 +59,7 @@ class StoredArray(Hdf5Array):
         self.shape, self.chunks = node.item.shape or (), node.item.chunks
 
     def read(self, selection: Selection, dtype: np.dtype[Any]) -> Array:
-        if dtype != self.dtype:
-            array = self._node.item.astype(dtype)
-        else:
-            array = self._node.item if self._mapped is None else self._mapped
+        array = self._node.item if dtype == self.dtype else self._node.item.astype(dtype)
         box = tuple(map(slice_of, selection))
         try:
             values = np.asarray(array[box])
@@ -99,20 +92,6 @@ class StoredArray(Hdf5Array):
             return self.shape[axis]
         ends = (corner[axis] + self.chunks[axis] for corner in self._chunk_corners)
         return min(max(ends, default=0), self.shape[axis])
-
-    @cached_property
-    def _mapped(self) -> Array | None:
-        """The array in place, if its file holds it just as NumPy would. h5py would copy it."""
-        h5py, item, file = self._files.h5py, self._node.item, self._node.file
-        # A file that this process is writing may have newer values in HDF5's own buffers.
-        if self.dtype.kind not in "iuf" or item.nbytes < _MAPPED_FROM_BYTES or file.mode != "r":
-            return None
-        is_whole = not self.chunks and item.id.get_storage_size() == item.nbytes
-        if not (is_whole and item.id.get_type() == h5py.h5t.py_create(self.dtype)):
-            return None
-        mapping = mmap.mmap(file.id.get_vfd_handle(), 0, prot=mmap.PROT_READ)
-        values = np.frombuffer(mapping, self.dtype, item.size, item.id.get_offset())
-        return values.reshape(self.shape) if values.flags.aligned else None
 
     @cached_property
     def _has_every_chunk(self) -> bool:
