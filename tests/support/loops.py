@@ -8,6 +8,6 @@ from imgmean.cpu import kernels
 
 @contextmanager
 def compiled_loops(are_used):
-    assert not are_used or kernels.wait_until_ready(), "see compiler.log in the user's cache"
+    assert not are_used or kernels.wait_until_ready(), "see loops-*.log in the user's cache"
     with mock.patch.object(kernels, "are_ready", return_value=are_used):
         yield

@@ -17,6 +17,7 @@ from imgmean.records.layouts.messages_pb2 import Datum
 _UNPACKED_FLOAT_TAG, _PACKED_FLOATS_TAG = b"\x35", b"\x32"
 _UNPACKED_FLOAT = np.dtype([("tag", "u1"), ("value", "<f4")])
 _MAX_ENVELOPE_BYTES = 256
+_USEFUL_RUN = 4  # records in shorter runs than this are quicker to parse one by one
 _SOUGHT_VALUES = 512
 _SEARCHED_BYTES = _MAX_ENVELOPE_BYTES + _UNPACKED_FLOAT.itemsize * _SOUGHT_VALUES
 # Pixels that have to be copied are taken in runs of this size, or of at least this many images.
@@ -77,6 +78,8 @@ class DatumTemplate:
         cuts, labels = locate(values)  # type: ignore[arg-type]
         is_unlike = labels == UNLIKE
         edges = (np.flatnonzero(is_unlike[1:] != is_unlike[:-1]) + 1).tolist()
+        if len(edges) > max(len(values) // _USEFUL_RUN, 2):
+            is_unlike[0], edges = True, []
         for first, end in pairwise([0, *edges, len(values)]):
             if is_unlike[first]:
                 self._by_length.clear()  # from here on, the fields may be in another order

@@ -14,7 +14,7 @@ from imgmean.records.layouts.datum import parse
 from imgmean.records.layouts.messages_pb2 import Datum
 
 BYTES_TAG = b"\x22"
-_SLOTS = 1 << 16
+_SLOTS, _USUAL_BYTES = 1 << 16, 32
 # This stands for the label of a record that is bad, or unlike the others. Real labels have 32 bits.
 UNLIKE = 1 << 32
 
@@ -30,12 +30,14 @@ class Envelopes:
         self.label = lru_cache(_SLOTS)(self._parse_label)
         # A hash table that NumPy can search. No two values of a two-byte label share a slot.
         self._weights = np.resize(np.array([1, 256], np.uint16), size)
-        self._known, self._labels = np.zeros((_SLOTS, size), np.uint8), np.zeros(_SLOTS, np.int64)
+        # Long envelopes hold more than a label and rarely repeat, so their table is small.
+        slots = _SLOTS if size <= _USUAL_BYTES else _SLOTS >> 8
+        self._known, self._labels = np.zeros((slots, size), np.uint8), np.zeros(slots, np.int64)
         self._labels[0] = UNLIKE  # an envelope of zeros matches this slot while it is empty
 
     def labels(self, envelopes: NDArray[np.uint8]) -> NDArray[np.int64]:
         """Returns the label of each row."""
-        slots = envelopes @ self._weights
+        slots = (envelopes @ self._weights) & (len(self._labels) - 1)
         known, labels = self._known.take(slots, axis=0), self._labels.take(slots)
         if known.tobytes() != envelopes.tobytes():
             row = f"V{envelopes.shape[1]}"

@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+from subprocess import PIPE
 
 import numpy as np
 import platformdirs
@@ -45,7 +46,7 @@ def with_module(folder, name, text):
 
 
 def wait_for_the_compiler(cache):
-    [path] = (cache / "imgmean").glob("loops-*")
+    [path] = (cache / "imgmean").glob("loops-*[!g]")
     with path.open() as file:
         fcntl.flock(file, fcntl.LOCK_EX)
     return path
@@ -110,8 +111,9 @@ def test_the_code_is_kept_and_used_only_while_it_is_whole_and_private(tmp_path):
     assert run(ASK, tmp_path, **without_numba) == ["True"]
 
     file.chmod(0o660)
-    assert run(ASK, tmp_path, **without_numba) == ["False"]
-    eventually(lambda: "it is broken" in (tmp_path / "imgmean" / "compiler.log").read_text())
+    assert run(ASK, tmp_path, **without_numba, TMPDIR=str(tmp_path)) == ["False"]
+    [log] = tmp_path.glob("imgmean-*.log")
+    eventually(lambda: "it is broken" in log.read_text())
 
     file.chmod(0o600)
     file.write_bytes(file.read_bytes()[:-100])
@@ -124,4 +126,19 @@ def test_it_compiles_without_a_cache_and_beside_the_users_modules(tmp_path, monk
     monkeypatch.chdir(tmp_path)
     (tmp_path / "coverage.py").write_text("raise SystemExit('Numba imports one of this name')")
     greeting = with_module(tmp_path, "sitecustomize", "print('hello')")
-    assert run(WAIT, tmp_path / "coverage.py", **greeting) == ["hello", "True"]
+    assert run(WAIT, tmp_path / "coverage.py", **greeting, TMPDIR=str(tmp_path)) == [
+        "hello",
+        "True",
+    ]
+
+
+def test_a_process_whose_compiler_has_died_leaves_the_file_to_others(tmp_path):
+    command = [sys.executable, "-uc", f"{ASK}; input()"]
+    environment = (
+        os.environ | {"XDG_CACHE_HOME": str(tmp_path)} | with_module(tmp_path, "numba", BROKEN)
+    )
+    with subprocess.Popen(command, env=environment, stdin=PIPE, stdout=PIPE, text=True) as process:
+        assert process.stdout.readline() == "False\n"
+        wait_for_the_compiler(tmp_path)
+        assert process.poll() is None
+        process.communicate("\n")

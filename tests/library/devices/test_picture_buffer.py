@@ -10,6 +10,7 @@ import pytest
 import imgmean
 from imgmean.cpu import picture_buffer
 from imgmean.records import decoding
+from tests.support.datasets import write_pictures, write_text
 from tests.support.records import noise, png
 from tests.support.reference import assert_result
 
@@ -43,3 +44,21 @@ def test_unlike_pictures_among_them(write, first, resize):
     np.testing.assert_array_equal(found.mean, plain.mean)
     for name in ("count", "channel_mean", "channel_std", "labels", "shapes", "gray_as_color"):
         assert getattr(found.report, name) == getattr(plain.report, name)
+
+
+def test_nodata_in_a_later_picture_is_left_out(tmp_path):
+    write_pictures(tmp_path, np.array([[[[2, 4]]], [[[9, 6]]]], np.uint8))
+    assert imgmean.compute(tmp_path, workers=0, nodata=9).channel_mean == [4]
+
+
+def test_every_page_of_a_later_file_counts(tmp_path):
+    write_pictures(tmp_path, (images := noise(3, 1, 6, 5))[:1])
+    assert cv2.imwritemulti(str(tmp_path / "z.tif"), list(images[1:, 0]))
+    assert_result(imgmean.compute(tmp_path, workers=0, pages="images"), images)
+
+
+def test_the_note_on_a_later_file_is_kept(tmp_path):
+    cv2.imwrite(str(tmp_path / "a.png"), noise(6, 5, 3))
+    cv2.imwrite(str(tmp_path / "b.png"), noise(6, 5, 3, dtype=np.uint16))
+    path = write_text(tmp_path / "list", ["a.png 0", "b.png 0"])
+    assert "cut to 8" in imgmean.compute(path, workers=0).report.notes[0]

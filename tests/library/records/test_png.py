@@ -3,12 +3,14 @@
 import io
 import struct
 import zlib
+from unittest import mock
 
 import cv2
 import numpy as np
 import PIL.Image
 import pytest
 
+from imgmean.records.formats.opencv import decode_as_opencv
 from imgmean.records.formats.png import decode_plain_png
 from tests.support.records import noise
 
@@ -88,3 +90,9 @@ def test_a_file_with_any_changed_or_missing_byte_is_not_taken():
         changed = file[:place] + bytes([file[place] ^ 1 << place % 8]) + file[place + 1 :]
         assert not colors_taken(changed), place
         assert not colors_taken(file[:place]), place
+
+
+def test_a_plain_file_never_reaches_opencv():
+    file = by_pillow("RGB")
+    with mock.patch.object(cv2, "imdecode", side_effect=AssertionError):
+        np.testing.assert_array_equal(decode_as_opencv(file, "color"), PIXELS[..., 2::-1])

@@ -1,5 +1,6 @@
 """Our reading of leaf pages gives what the lmdb package gives, also when the file is damaged."""
 
+import errno
 import os
 from itertools import islice
 from pathlib import Path
@@ -20,6 +21,13 @@ from tests.support.databases import overwrite, write_lmdb
 from tests.support.records import noise, raw
 
 PAGE = os.sysconf("SC_PAGE_SIZE")
+
+
+@pytest.fixture(autouse=True, scope="module")
+def in_memory():
+    """A busy machine may page anything in, which would end a run of records early."""
+    with mock.patch.object(runs, "_disk_faults", return_value=0):
+        yield
 
 
 def write(path, version, count, size, key_bytes, seed=0):
@@ -86,6 +94,19 @@ def test_the_package_carries_on_where_the_records_stop_being_raw(tmp_path, versi
     assert with_cursor.call_args.args[-1] >= 300 - int(start or 0)  # it skips what we have read
 
 
+@pytest.mark.parametrize(
+    ("name", "effect", "skipped"),
+    [("mapped", OSError(errno.ENOMEM, "no address space"), 0), ("_disk_faults", [0, 0, 9], 1)],
+)
+def test_the_package_reads_what_is_not_in_memory(dataset, name, effect, skipped):
+    cursor = mock.patch.object(
+        LmdbSource, "_read_with_cursor", autospec=True, side_effect=LmdbSource._read_with_cursor
+    )
+    with mock.patch.object(runs, name, side_effect=effect), cursor as with_cursor:
+        found = records_of(open_source(dataset).read(KeyRange("", "")))
+    assert (found, with_cursor.call_args.args[-1]) == (by_the_package(dataset), skipped)
+
+
 def first_by_the_package(path, count):
     with lmdb.open(str(path), readonly=True, lock=False) as database, database.begin() as reading:
         return list(islice(reading.cursor(), count))
@@ -131,6 +152,7 @@ def test_a_scattered_file_is_mapped_once_for_all_shards_and_then_let_go(tmp_path
         assert records_of(batch for shard in shards for batch in source.read(shard)) == expected
     assert (len(shards), maps.call_count) == (4, 1)
     assert str(path) in Path("/proc/self/maps").read_text()
+    assert timer.return_value.start.call_count == 4
     _, release, arguments = timer.call_args.args
     release(*arguments)
     assert str(path) not in Path("/proc/self/maps").read_text()

@@ -65,7 +65,11 @@ _loader = _Loader()
 
 
 def are_ready(work_bytes: int) -> bool:
-    """Whether the loops may be called. `work_bytes` is the size of the work that they would do."""
+    """Whether the loops may be called.
+
+    `work_bytes` is the size of the work that they would do. Once enough of that has added up, this
+    call loads them, or starts the compiler.
+    """
     return bool(_loader.loops) or _loader.poll(work_bytes)
 
 
@@ -106,6 +110,7 @@ def untag_floats(fields: Images, floats: Array) -> bool:
     count, values = len(fields), floats.shape[1]
     addresses = _addresses(fields, _BYTE, 5 * values)
     records, into = addresses.ctypes.data, _address(floats, _FLOAT32, count * values)
+    # The loop takes the same addresses twice: as those of words, and as those of bytes.
     return bool(_loader.loops["untag_floats"](records, records, count, values, into))
 
 

@@ -19,22 +19,19 @@ _MAX_KEPT_BYTES = 16 << 30
 
 # An inode is not reused while it is mapped, and the mapping shows whatever is written to the file.
 _kept: dict[tuple[int, int, int], Bytes] = {}
+os.register_at_fork(after_in_child=_kept.clear)  # the timers do not follow into the child
 
 
-def mapped(descriptor: int, stat: os.stat_result) -> Bytes:
-    """Returns the file's bytes. They are unmapped when the last array that borrows them is gone."""
-    if (kept := _kept.pop(_identity(stat), None)) is not None:
+def mapped(descriptor: int, stat: os.stat_result, size: int) -> Bytes:
+    """Returns the file's first bytes. They are unmapped when no array borrows them any more."""
+    if (kept := _kept.pop((stat.st_dev, stat.st_ino, size), None)) is not None:
         return kept
-    return np.frombuffer(mmap.mmap(descriptor, 0, prot=mmap.PROT_READ), np.uint8)
+    return np.frombuffer(mmap.mmap(descriptor, size, prot=mmap.PROT_READ), np.uint8)
 
 
 def keep_briefly(file: Bytes, stat: os.stat_result) -> None:
     if len(file) <= _MAX_KEPT_BYTES:
-        _kept[_identity(stat)] = file
-        timer = threading.Timer(_KEPT_SECONDS, _kept.pop, (_identity(stat), None))
+        _kept[key := (stat.st_dev, stat.st_ino, len(file))] = file
+        timer = threading.Timer(_KEPT_SECONDS, _kept.pop, (key, None))
         timer.daemon = True
         timer.start()
-
-
-def _identity(stat: os.stat_result) -> tuple[int, int, int]:
-    return stat.st_dev, stat.st_ino, stat.st_size

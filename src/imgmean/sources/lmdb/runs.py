@@ -5,6 +5,7 @@ small image. This module only reads what is plainly sound. It leaves everything 
 which alone decides what is damage.
 """
 
+import resource
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from itertools import pairwise
@@ -23,6 +24,10 @@ RUN_BYTES, RUN_RECORDS = 16 << 20, 4096
 # The sums of a large image are read and written once for each batch.
 _MIN_RECORDS = 32
 _BRANCHES_AT_ONCE = 32
+# We touch each record's first page long before the rest, which defeats Linux's read-ahead. So a
+# file that has to come from the disk is left to the package, which reads it in order. A shard's
+# first batches are short, to find that out early.
+_MAX_DISK_FAULTS, _GROWTH = 1, 16
 _NEIGHBOURS_BYTES = 64 << 10  # Linux maps this much of a file around a page that is touched
 # Raw records of one shape differ in length only by their labels.
 _LABEL_BYTES = 16
@@ -38,7 +43,7 @@ _PAGE_HEADERS = {
 
 
 class IrregularError(Exception):
-    """The next records are not raw, or their pages are unusual or damaged."""
+    """The next records differ in length, or their pages are unusual, damaged or not in memory."""
 
 
 class _Nodes(NamedTuple):
@@ -55,29 +60,35 @@ class RawRuns:
     def __init__(self, pages: LmdbPages) -> None:
         self._pages, self._page_size, self._header = pages, pages.page_size, pages.header
         self._page_count = min(pages.used_bytes, pages.stat.st_size) // pages.page_size
-        self._file = mapped(pages.descriptor, pages.stat)
+        try:
+            self._file = mapped(pages.descriptor, pages.stat, self._page_count * self._page_size)
+        except (OSError, ValueError) as error:  # the address space is full, or the file has shrunk
+            raise IrregularError from error
         self._page_header = _PAGE_HEADERS[self._header]
-        self._leaves_at_once = 1
+        self._leaves_at_once = self._branches_at_once = 1
 
     def batches(self, start: bytes, stop: bytes) -> Iterator[ValueBatch]:
         """Yields the records from the key `start` up to `stop`. An empty key means no bound."""
         root, depth = self._pages.main.root, self._pages.main.depth
         _require(depth and root < self._page_count)
         count = 1  # the first record is the template for the others, and all that a plan reads
-        is_scattered = False
+        is_scattered, most_faults = False, _disk_faults() + _MAX_DISK_FAULTS
         for nodes, first, end in self._leaves(np.array([root]), depth, start, stop):
             usual = int(nodes.sizes[0])
             _require(
                 2 * np.count_nonzero(abs(nodes.sizes - usual) <= _LABEL_BYTES) > len(nodes.sizes)
             )
+            most_records = max(RUN_BYTES // (usual + 1), _MIN_RECORDS)
             while first < end:
+                _require(_disk_faults() <= most_faults)
                 taken = slice(first, min(first + count, end))
                 values = self._values(nodes, taken)
                 is_scattered = is_scattered or _is_scattered(values.offsets, usual)
                 yield ValueBatch(values, nodes.keys[taken].copies)
-                first, count = taken.stop, max(RUN_BYTES // (usual + 1), _MIN_RECORDS)
+                first, count = taken.stop, min(_GROWTH * count, most_records)
             wanted = min(count, RUN_RECORDS)
             self._leaves_at_once = max(wanted * len(nodes.counts) // len(nodes.sizes), 1)
+            self._branches_at_once = _BRANCHES_AT_ONCE if count == most_records else 1
         if is_scattered:
             keep_briefly(self._file, self._pages.stat)
 
@@ -90,7 +101,7 @@ class RawRuns:
         """
         is_leaf = depth == 1
         while len(numbers):
-            at_once = self._leaves_at_once if is_leaf else _BRANCHES_AT_ONCE
+            at_once = self._leaves_at_once if is_leaf else self._branches_at_once
             some, numbers = numbers[:at_once], numbers[at_once:]
             nodes = self._nodes(some, LEAF if is_leaf else BRANCH)
             its_stop = b"" if len(numbers) else stop
@@ -172,6 +183,10 @@ class RawRuns:
         if self._pages.is_version_1:
             _require(headers["transaction"].max() <= self._pages.transaction)
         return starts, headers
+
+
+def _disk_faults() -> int:
+    return resource.getrusage(resource.RUSAGE_SELF).ru_majflt
 
 
 def _is_scattered(offsets: Offsets, size: int) -> bool:
