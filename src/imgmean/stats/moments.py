@@ -161,7 +161,7 @@ class Moments(Statistic):
 
     def _add_sums(self, kind: Kind, sums: Sums) -> None:
         if kind in self.sums:
-            self.sums[kind].merge(sums)
+            self.sums[kind].merge(sums, are_bytes=kind.pixel_type == "uint8")
         else:
             self.sums[kind] = sums
 

@@ -16,6 +16,7 @@ _VECTOR_VALUES, _VALUES_A_CALL = 32, 2048
 _WIDE_VALUES = 64 * 1024
 # The squares of this many 16-bit values stay under 2**50, which a double's rounding cannot change.
 _EXACT_WORDS = 2**18
+_BYTES_IN_32_BITS = (2**31 - 1) // 255
 
 
 @dataclass
@@ -62,7 +63,8 @@ class Sums:
         as_lists, is_float = [each.tolist() for each in channels], self.origin.dtype.kind == "f"
         return self.images, self.pixels, as_lists, is_float, self.pixel_sums, self.pixel_gaps
 
-    def merge(self, other: "Sums") -> None:
+    def merge(self, other: "Sums", are_bytes: bool = False) -> None:
+        """With `are_bytes`, 32-bit sums stay so while they can, which halves their memory."""
         if not self.values.all():  # such a channel has no origin near its data yet
             self.origin = np.where(self.values == 0, other.origin, self.origin)
         shift = other.origin - self.origin
@@ -76,8 +78,9 @@ class Sums:
         if mine is None or theirs is None or mine.shape != theirs.shape:
             self.pixel_sums = self.pixel_gaps = None
             return
-        self.pixel_sums = mine.astype(wide_type(mine.dtype), copy=False)
-        self.pixel_sums += theirs
+        if not (are_bytes and mine.dtype == theirs.dtype and self.images <= _BYTES_IN_32_BITS):
+            self.pixel_sums = mine = mine.astype(wide_type(mine.dtype), copy=False)
+        mine += theirs
         if self.pixel_gaps is None:
             self.pixel_gaps = other.pixel_gaps
         elif other.pixel_gaps is not None:

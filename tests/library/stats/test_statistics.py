@@ -15,6 +15,7 @@ from imgmean.core.options import Options
 from imgmean.cpu.device import CpuDevice
 from imgmean.stats.base import Context
 from imgmean.stats.file import read_statistics, write_statistics
+from imgmean.stats.sums import Sums
 from imgmean.stats.table import STATISTICS, StatisticFields
 from tests.support.records import noise
 
@@ -53,6 +54,17 @@ def test_it_reports_the_same_however_it_was_split_and_stored(kind, cuts, tmp_pat
         write_statistics(scanned(part.tolist()), tmp_path / "shard")
         merged.merge(read_statistics(CONTEXT, tmp_path / "shard"))
     assert merged[kind].report() == scanned(range(len(IMAGES)))[kind].report()
+
+
+@pytest.mark.parametrize(("images", "dtype"), [(8_421_504, np.int32), (8_421_505, np.int64)])
+def test_merged_sums_of_bytes_are_widened_just_before_they_would_overflow(images, dtype):
+    def white(count):
+        squares, origin = np.array([count * 255**2], object), np.zeros(1, object)
+        return Sums.of(count, np.full((1, 1, 1), count * 255, np.int32), squares, origin)
+
+    merged = white(images - 1)
+    merged.merge(white(1), are_bytes=True)
+    assert (merged.mean().item(), merged.pixel_sums.dtype) == (255, dtype)
 
 
 def test_together_they_fill_the_reports_fields():
