@@ -19,8 +19,8 @@ from imgmean.outputs.result import Result
 from imgmean.sources.table import open_source
 from imgmean.storage.roots import StrPath
 
-# The pools are keyed by their number of reader processes. A forked child must not use its parent's.
-_pools: dict[int, WarmPools] = {}
+# The pools are keyed by `workers` and their size. A forked child must not use its parent's.
+_pools: dict[tuple[int | None, int], WarmPools] = {}
 os.register_at_fork(after_in_child=_pools.clear)
 
 
@@ -38,7 +38,8 @@ def compute(
         source: a path, a pattern such as "shards/*.h5", or a list of those, which are read as
             one dataset; an array of images; or an iterable of arrays, tensors, PIL images or
             (image, label) pairs, such as a PyTorch dataset, which this process reads once.
-        workers: how many processes read it; by default one a core. With 0, this process does.
+        workers: how many processes read it; by default one a core, as far as memory allows.
+            With 0, this process does.
         cache: a folder in which to keep sums of encoded images, so that the next call decodes
             only those that have changed.
         progress: called with the records done and their total, which may be None at first.
@@ -90,5 +91,5 @@ def _warm_pools(workers: int | None) -> WarmPools:
         workers = 0  # a daemonic process may have no children
     # A child process waits for its own children before it exits, so it must keep no readers warm.
     seconds = KEEP_WARM_SECONDS if multiprocessing.parent_process() is None else 0
-    size = Pool(workers).size
-    return _pools.setdefault(size, WarmPools(partial(Pool, size), seconds))
+    key = workers, Pool(workers).size
+    return _pools.setdefault(key, WarmPools(partial(Pool, workers), seconds))

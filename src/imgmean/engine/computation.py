@@ -3,6 +3,7 @@
 `run` takes the steps in a row. A job takes them as phases, perhaps on several machines.
 """
 
+import sys
 import time
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
@@ -94,8 +95,13 @@ class Computation:
         make = partial(make_plan, self.source, self.options, fingerprint, folder, cache_bytes)
         return self.pool.call(make, self._tick)
 
+    def readers_for(self, plan: Plan) -> int:
+        """Returns how many reader processes would scan the plan's shards at once."""
+        with self.pool.fitting(plan.memory) as readers:
+            return readers()
+
     def scan(
-        self, plan: Plan, folder: Path, indices: Iterable[int], at_once: int | None = None
+        self, plan: Plan, folder: Path, indices: Iterable[int], at_once: int = sys.maxsize
     ) -> Generator[ScannedShard]:
         """Writes the statistics of these shards into `folder`, and yields the shards in order.
 
@@ -113,7 +119,14 @@ class Computation:
         )
         try:
             scanner = Scanner(self.source, plan.layout, self._context, self._device_for(plan))
-            yield from self.pool.map(scanner, tasks, self._tick, at_once)
+            with self.pool.fitting(plan.memory) as readers:
+
+                def unfinished() -> int:
+                    """An idle reader would start on any waiting task, even if it does not fit."""
+                    count = readers()
+                    return min(count, at_once) if count < self.pool.size else at_once
+
+                yield from self.pool.map(scanner, tasks, self._tick, unfinished)
         except DeviceError:
             self.pool.gpu.close()  # a CUDA context cannot be used again after a fault
             raise

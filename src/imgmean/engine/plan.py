@@ -6,7 +6,7 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import closing, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -15,7 +15,9 @@ from imgmean.core.batches import Record
 from imgmean.core.errors import AmbiguousRecordError, BadRecordError, printable
 from imgmean.core.images import Image
 from imgmean.core.options import Options
-from imgmean.records.decoding import decoded
+from imgmean.engine.memory_needs import FirstImage, MemoryNeeds, memory_needs
+from imgmean.records.decoding import with_picture
+from imgmean.records.formats.table import pictures_of
 from imgmean.records.layouts.table import LAYOUTS, Layout
 from imgmean.records.unbatching import first_records
 from imgmean.sources.base import Source
@@ -46,6 +48,7 @@ class Plan:
     sources: list[str] = field(default_factory=list)  # the first paths, if there are several
     source_count: int = 1
     notes: list[str] = field(default_factory=list)  # for the report
+    memory: MemoryNeeds = field(default_factory=MemoryNeeds)
     id: str = field(default_factory=lambda: os.urandom(4).hex())
 
     def file_name(self, index: int) -> str:
@@ -78,6 +81,7 @@ class Plan:
         fields = json.loads(text)
         fields["base"] = fields["base"] and Path(fields["base"])
         fields["layout"] = {layout.name: layout for layout in LAYOUTS}.get(fields["layout"])
+        fields["memory"] = MemoryNeeds(*fields.get("memory", ()))
         return cls(**fields)
 
 
@@ -85,11 +89,13 @@ def make_plan(
     source: Source[Any], options: Options, fingerprint: str, scratch: Path, cache_bytes: int = 0
 ) -> Plan:
     snapshot = source.snapshot(scratch)
-    layout, image = None, None
+    layout, first = None, None
     for shard in snapshot.split(1)[:1] if source.can_reread else ():
         with closing(source.read(shard)) as batches:
             layout, records = first_records(source.name, batches, options)
-            image = _first_image(records, options)
+            first = _first_image(records, options)
+    image = first.image if first else None
+    mean_record_bytes = snapshot.stored_bytes // snapshot.records if snapshot.records else 0
     work, most, file_bytes = snapshot.stored_bytes, snapshot.stored_bytes, 1
     is_exact = bool(image and image.pixels.dtype.kind != "f")
     if image:
@@ -123,6 +129,7 @@ def make_plan(
         sources=[printable(os.fsencode(name)) for name in snapshot.sources[:_SOURCES_LISTED]],
         source_count=len(snapshot.sources) or 1,
         notes=list(snapshot.notes),
+        memory=memory_needs(first, mean_record_bytes, bool(layout)) if first else MemoryNeeds(),
     )
 
 
@@ -145,10 +152,25 @@ def shard_count(work_bytes: float) -> int:
     return 1 << round(math.log2(ideal_shard_count(work_bytes)))
 
 
-def _first_image(records: Iterator[Record], options: Options) -> Image | None:
+def _first_image(records: Iterator[Record], options: Options) -> FirstImage | None:
     for record in islice(records, _RECORDS_TRIED if options.on_error == "skip" else 1):
         with suppress(
             BadRecordError, AmbiguousRecordError
         ):  # the scan will skip or report this record
-            return decoded(record.unpack(options), options)[0]
+            return _examined(record, options)
     return None
+
+
+def _examined(record: Record, options: Options) -> FirstImage:
+    """Decodes the record as the scan will, and notes its size before any resize."""
+    unpacked, has_nodata = record.unpack(options), options.nodata not in (None, "none")
+    if isinstance(unpacked, Image):
+        stored = record.unpack(replace(options, resize=None)) if unpacked.is_resized else unpacked
+        assert isinstance(stored, Image)
+        return FirstImage(unpacked, stored.pixels.nbytes, 0, has_nodata or stored.valid is not None)
+    pictures, _ = pictures_of(unpacked, options)
+    image = with_picture(unpacked, pictures[0], options)
+    values = sum(picture.pixels.size for picture in pictures)
+    declares_nodata = options.nodata is None and pictures[0].nodata is not None
+    may_have_gaps = has_nodata or declares_nodata or image.valid is not None
+    return FirstImage(image, values * image.pixels.itemsize, len(unpacked.file), may_have_gaps)

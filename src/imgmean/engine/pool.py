@@ -8,6 +8,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
+from contextlib import AbstractContextManager, nullcontext
 from itertools import islice
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
@@ -15,6 +16,8 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
 import loky
 
 from imgmean.core.errors import InvalidOptionError
+from imgmean.engine.memory import BUDGET, most_readers
+from imgmean.engine.memory_needs import MemoryNeeds
 from imgmean.engine.processes import READER_ENVIRONMENT, start_reader
 
 if TYPE_CHECKING:
@@ -29,10 +32,11 @@ _TICK_SECONDS = 0.2
 class Pool:
     """Runs functions in reader processes.
 
-    `readers` is their number, by default the cores that this process may use. With 0, this process
-    does the work itself. With `may_fork`, a program that has started no thread and opened no
-    database forks its readers, which then start at once and import nothing. `gpu_bytes` limits the
-    GPU memory that all the readers take together.
+    `readers` is their number. By default there is one for each core that this process may use, and
+    only as many work at once as fit in memory. With 0, this process does the work itself. With
+    `may_fork`, a program that has started no thread and opened no database forks its readers, which
+    then start at once and import nothing. `gpu_bytes` limits the GPU memory that all the readers
+    take together.
     """
 
     def __init__(
@@ -45,7 +49,8 @@ class Pool:
     ) -> None:
         if readers is not None and not (isinstance(readers, Integral) and readers >= 0):
             raise InvalidOptionError(f"`workers` must be 0 or more, not {readers!r}.")
-        self.size: int = loky.cpu_count() if readers is None else int(readers)
+        self.size: int = min(loky.cpu_count(), most_readers()) if readers is None else int(readers)
+        self._minds_memory = readers is None
         self._may_fork, self._open_gpu, self._gpu_bytes = may_fork, open_gpu, gpu_bytes
         self._executor: Any = None
         self._running = self._last_running = 0
@@ -84,16 +89,22 @@ class Pool:
         self._gpu = self._gpu or GpuManager(self.size, self._gpu_bytes, self._open_gpu)
         return self._gpu
 
+    def fitting(self, needs: MemoryNeeds) -> AbstractContextManager[Callable[[], int]]:
+        """Gives a function that says how many readers may now work on tasks with these needs."""
+        if self._minds_memory:
+            return BUDGET.share(needs, self.size)
+        return nullcontext(lambda: self.size)
+
     def map(
         self,
         function: Callable[[Any], T],
         items: Iterable[Any],
         tick: Callable[[], None],
-        at_once: int | None = None,
+        at_once: Callable[[], int] = lambda: sys.maxsize,
     ) -> Generator[T]:
         """Yields the results in order. `tick` is called while waiting, and may raise to give up.
 
-        An item is taken only when fewer than `at_once` are unfinished: by default, two per reader.
+        An item is taken only when fewer than `at_once()`, and than two per reader, are unfinished.
         Close the generator when leaving early: that kills the readers which are still busy. Raises
         BrokenExecutor if a reader crashed.
         """
@@ -108,9 +119,9 @@ class Pool:
                 busy = [future for future in pending if not future.done()]
                 # Only a few tasks may run ahead of a slow one, since their results take up space.
                 room = min(
-                    (at_once or 2 * self._running) - len(busy), 8 * self._running - len(pending)
+                    min(at_once(), 2 * self._running) - len(busy), 8 * self._running - len(pending)
                 )
-                for future in islice(submitted, room):
+                for future in islice(submitted, max(room, 0)):
                     pending.append(future)
                     busy.append(future)
                 if not pending:

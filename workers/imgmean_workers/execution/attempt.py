@@ -180,7 +180,7 @@ class Attempt:
             workspace.create()
             stored = workspace.stored_plan()
             plan = stored or computation.plan(fingerprint, workspace.path)
-            missing, readers = plan.missing_from(workspace.path), self._pool.size
+            missing, readers = plan.missing_from(workspace.path), computation.readers_for(plan)
             if self._queue_name is QueueName.NEW and (stored or not is_small(plan, readers)):
                 missing = []
             scanning = computation.scan(plan, workspace.path, time_slice(missing, readers))

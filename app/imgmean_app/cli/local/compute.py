@@ -39,7 +39,10 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_output_flag(parser, "write this .binaryproto, .npy, .png or .json file; -o may repeat")
     parser.add_argument("--json", action="store_true", help="print the report as JSON")
     parser.add_argument(
-        "--workers", type=int, metavar="N", help="use N reader processes (default: one per core)"
+        "--workers",
+        type=int,
+        metavar="N",
+        help="use N reader processes (default: one per core, as far as memory allows)",
     )
     parser.add_argument(
         "--cache",

@@ -26,7 +26,12 @@ def add_service_flags(parser: ArgumentParser) -> None:
         help="let jobs read and write in these folders (default: the working directory)",
     )
     add("--state", metavar="DIR", help="keep jobs in this folder (default: ~/.local/state/imgmean)")
-    add("--workers", type=int, metavar="N", help="use N reader processes (default: one per core)")
+    add(
+        "--workers",
+        type=int,
+        metavar="N",
+        help="use N reader processes (default: one per core, as far as memory allows)",
+    )
     add(
         "--device",
         choices=("auto", "cpu", "cuda"),
