@@ -3,6 +3,7 @@
 import io
 import json
 import math
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from tokenize import TokenError
@@ -23,6 +24,8 @@ Mean = NDArray[np.float32]
 
 MAX_MEAN_FILE_BYTES = 8 * MAX_IMAGE_VALUES
 _NVCAFFE_TYPES = {0: "<f8", 1: "<f4", 2: "<f2"}
+# These are the four legacy dimensions of one image, each a tag and a varint.
+_DIMENSIONS = re.compile(rb"\x08\x01(?:[\x10\x18\x20][\x80-\xff]{0,3}[\x01-\x7f]){3}")
 
 
 @dataclass(frozen=True)
@@ -57,12 +60,26 @@ class MeanFile:
 
 def binaryproto(mean: Mean) -> bytes:
     """Returns exactly what compute_image_mean writes: the legacy dimensions, and no `shape`."""
-    channels, height, width = mean.shape
+    return b"".join((_blob_header(*mean.shape), _bytes_of(mean)))
+
+
+def is_caffes_mean(start: bytes, size: int) -> bool:
+    """Whether a file is as `binaryproto` writes it. This needs no parsing of its values."""
+    if not ((found := _DIMENSIONS.match(start)) and (blob := parse(BlobProto, found[0]))):
+        return False
+    shape = blob.channels, blob.height, blob.width
+    if not 0 < math.prod(shape) <= MAX_IMAGE_VALUES:
+        return False
+    header = _blob_header(*shape)
+    return start.startswith(header) and size == len(header) + 4 * math.prod(shape)
+
+
+def _blob_header(channels: int, height: int, width: int) -> bytes:
     blob = BlobProto(num=1, channels=channels, height=height, width=width)
     # A packed float field is its tag, its length and its bytes. Protobuf writes the length,
     # as a varint field of its own, and NumPy the bytes: far quicker than float by float.
-    length = BlobProto(num=4 * mean.size).SerializeToString()[1:]
-    return b"".join((blob.SerializeToString(), b"\x2a", length, _bytes_of(mean)))
+    length = BlobProto(num=4 * channels * height * width).SerializeToString()[1:]
+    return blob.SerializeToString() + b"\x2a" + length
 
 
 def npy(mean: Mean) -> bytes:

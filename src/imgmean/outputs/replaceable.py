@@ -6,8 +6,7 @@ import os
 from typing import BinaryIO
 
 from imgmean.core.output_marks import MARKED_BYTES, is_marked
-from imgmean.outputs.mean_files import MAX_MEAN_FILE_BYTES, parse_blob
-from imgmean.storage.files import version_of
+from imgmean.outputs.mean_files import MAX_MEAN_FILE_BYTES, is_caffes_mean, parse_blob
 
 _BLOB_FIRST_TAGS = b"\x08\x10\x2a\x3a"
 _MAX_REPORT_BYTES = 64 << 20
@@ -16,9 +15,6 @@ _REPORT_FIELDS = (
     {"count", "shape", "channel_mean", "channel_std", "presets", "fingerprint", "version"},
     {"shape", "stored_as", "channel_mean", "min", "max"},
 )
-
-# A job checks its output several times, and parsing a large mean takes milliseconds.
-_last_blob: list[tuple[int, ...]] = []
 
 
 def is_replaceable(file: BinaryIO) -> bool:
@@ -30,12 +26,7 @@ def is_replaceable(file: BinaryIO) -> bool:
         return stat.st_size <= _MAX_REPORT_BYTES and _is_report(start + file.read())
     if start[0] not in _BLOB_FIRST_TAGS or stat.st_size > MAX_MEAN_FILE_BYTES:
         return False
-    version = stat.st_dev, *version_of(stat)
-    if version in _last_blob:
-        return True
-    if is_mean := _is_mean_blob(start + file.read()):
-        _last_blob[:] = [version]
-    return is_mean
+    return is_caffes_mean(start, stat.st_size) or _is_mean_blob(start + file.read())
 
 
 def _is_report(data: bytes) -> bool:

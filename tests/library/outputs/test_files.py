@@ -34,6 +34,9 @@ PRECIOUS = {
     "other JSON": b'{"count": 3}',
     "a user's own statistics": b'{"shape": null, "channel_mean": [1], "channel_std": [0]}',
     "a blob of two images": b"\x08\x02\x10\x01\x18\x01\x20\x01" + blob(5, bytes(8)),
+    "a mean that is cut short": mean_file(noise(1, 3, 200, 42))[:-4],
+    "a mean with other data behind it": mean_file(noise(1, 3, 200, 42)) + b"\0",
+    "a mean's dimensions before bytes": b"\x08\x01\x10\x01\x18\x01\x20\x01" + blob(6, bytes(4)),
     "an array of the mean's shape and type": npy(np.zeros((3, 6, 5), np.float32)),
     "a picture of the mean's shape": image_file(".png", noise(3, 6, 5)),
     "a dataset array": npy(noise(20, 3, 6, 5)),
@@ -79,6 +82,16 @@ def test_the_picture_of_a_mean(image, options, expected, write, tmp_path):
 @pytest.mark.parametrize("content", REPLACEABLE.values(), ids=REPLACEABLE)
 def test_what_we_could_have_written_is_replaced(content, result, images, tmp_path):
     (path := tmp_path / "mean").write_bytes(content)
+    result.save(path)
+    assert path.read_bytes() == mean_file(images)
+
+
+@pytest.mark.parametrize("shape", [(1, 1, 1), (3, 200, 42), (42, 128, 16)])
+def test_an_earlier_mean_is_recognised_without_parsing_its_values(
+    shape, result, images, tmp_path, monkeypatch
+):
+    (path := tmp_path / "mean").write_bytes(mean_file(noise(1, *shape)))
+    monkeypatch.delattr("imgmean.outputs.replaceable.parse_blob")
     result.save(path)
     assert path.read_bytes() == mean_file(images)
 
