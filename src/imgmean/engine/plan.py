@@ -114,7 +114,8 @@ def make_plan(
         parts = max(round(2 * ideal_shard_count(work)), min(8, (snapshot.records or 0) // 32))
         shards = snapshot.split_stably(max(1, min(parts, most)))
     else:
-        shards = snapshot.split(max(1, min(shard_count(work), most)))
+        # The limit is rounded down to a power of two, for the reason that `shard_count` gives.
+        shards = snapshot.split(min(shard_count(work), 1 << max(most.bit_length() - 1, 0)))
     return Plan(
         fingerprint,
         shards,
