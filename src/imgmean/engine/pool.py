@@ -53,13 +53,17 @@ class Pool:
         self._minds_memory = readers is None
         self._may_fork, self._open_gpu, self._gpu_bytes = may_fork, open_gpu, gpu_bytes
         self._executor: Any = None
+        self._has_forked = False
         self._running = self._last_running = 0
         self._gpu: GpuManager | None = None
 
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *exception: object) -> None:
+    def __exit__(self, error_type: object, *details: object) -> None:
+        if self._has_forked and not error_type:
+            # Idle forks that are asked to leave do so together, while loky kills one at a time.
+            self._stop_readers(kill=False)
         self.close()
 
     def start(self, useful: int = sys.maxsize) -> None:
@@ -68,11 +72,11 @@ class Pool:
         if count <= self._running:
             return
         self._stop_readers()
-        forks = self._may_fork and sys.platform == "linux" and threading.active_count() == 1
+        self._has_forked = self._would_fork()
         self._executor = loky.ProcessPoolExecutor(
             count,
             context=multiprocessing.get_context("fork")
-            if forks
+            if self._has_forked
             else loky.backend.get_context("loky"),
             initializer=start_reader,
             initargs=(os.getpid(),),
@@ -147,7 +151,10 @@ class Pool:
         if self._gpu:
             self._gpu.close()
 
-    def _stop_readers(self) -> None:
+    def _would_fork(self) -> bool:
+        return self._may_fork and sys.platform == "linux" and threading.active_count() == 1
+
+    def _stop_readers(self, kill: bool = True) -> None:
         if self._executor:
-            self._executor.shutdown(kill_workers=True)
+            self._executor.shutdown(kill_workers=kill)
         self._executor, self._running = None, 0
