@@ -56,6 +56,8 @@ class Computation:
         self._progress: tuple[int, int | None] = 0, None
         if self.cache:
             self.cache.prepare(source)
+        if source.format == "hdf5":  # otherwise each reader in turn delays a step to import this
+            self.pool.preload("h5py")
 
     def run(self) -> Merged:
         def take_all_steps(fingerprint: str) -> Merged:

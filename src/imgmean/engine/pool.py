@@ -9,6 +9,7 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from contextlib import AbstractContextManager, nullcontext
+from importlib import import_module
 from itertools import islice
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
@@ -84,6 +85,11 @@ class Pool:
         )
         self._running = self._last_running = count
         self._executor.submit(int)  # the first task starts the processes
+
+    def preload(self, module: str) -> None:
+        """Imports a module that every reader will need, if they will inherit it."""
+        if self._would_fork():
+            import_module(module)
 
     @property
     def gpu(self) -> "GpuManager":
