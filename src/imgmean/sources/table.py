@@ -39,6 +39,9 @@ SOURCES = (
     "arrays.hdf5.lists",
     "images.image_list",
 )
+# These would refuse the path anyway, and each takes milliseconds to import.
+_NOT_FOR_FILES = ("leveldb.source",)
+_NOT_FOR_FOLDERS = ("arrays.hdf5.source", "arrays.numpy_files")
 
 
 def open_source(
@@ -64,7 +67,8 @@ def _open_one(name: str, roots: Roots, options: Options, path: Path | None = Non
             looked = "" if name == str(path) else f" (looked for {path})"
             raise SourceNotFoundError(f"{name}: no such file or folder{looked}.")
         candidate = Candidate(name, path, roots, options)
-        for module in SOURCES:
+        unfit = _NOT_FOR_FOLDERS if path.is_dir() else _NOT_FOR_FILES
+        for module in (each for each in SOURCES if each not in unfit):
             source: Source[Any] | None = _imported(module).recognise(candidate)
             if source:
                 refuse_unused_patterns(name, getattr(source, "dataset", source), options)
