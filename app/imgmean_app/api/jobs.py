@@ -11,7 +11,7 @@ from fastapi.concurrency import run_in_threadpool
 
 from imgmean_app.api.files import FILE_ROUTE, FileName, file_answer
 from imgmean_workers.db.rows import Status
-from imgmean_workers.jobs.models import UNFINISHED, Job, JobPage, JobRequest
+from imgmean_workers.jobs.models import Job, JobPage, JobRequest
 from imgmean_workers.jobs.service import JobService
 
 _SHUTDOWN_CHECK_SECONDS = 0.5
@@ -30,9 +30,8 @@ def waiting_for_jobs(jobs: JobService, is_stopping: Callable[[], bool]) -> Await
         loop, ended = asyncio.get_running_loop(), asyncio.Event()
         deadline = loop.time() + seconds
         with jobs.node.endings.listening(job_id, partial(loop.call_soon_threadsafe, ended.set)):
-            job = await run_in_threadpool(jobs.get, job_id)
-            if job.status not in UNFINISHED or not seconds:
-                return job
+            if not (seconds and await run_in_threadpool(jobs.node.jobs.is_unfinished, job_id)):
+                ended.set()
             while not (ended.is_set() or is_stopping()) and (left := deadline - loop.time()) > 0:
                 with suppress(TimeoutError):
                     await asyncio.wait_for(ended.wait(), min(left, _SHUTDOWN_CHECK_SECONDS))

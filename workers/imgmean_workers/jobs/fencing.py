@@ -19,6 +19,12 @@ from imgmean_workers.jobs.models import UNFINISHED, request_of
 
 is_unfinished = jobs.c.status.in_(UNFINISHED)
 
+# Every job runs these several times, and SQLAlchemy takes longer to build one than to run it.
+_LOCK = (
+    jobs.update().where(jobs.c.id == sa.bindparam("job"), is_unfinished).values(done=jobs.c.done)
+)
+_ATTEMPT = sa.select(attempts.c.id).where(attempts.c.id == sa.bindparam("attempt"))
+
 
 class AttemptRevokedError(Exception):
     """The job has ended, or recovery has taken it from this attempt."""
@@ -26,12 +32,10 @@ class AttemptRevokedError(Exception):
 
 def lock_job(connection: sa.Connection, job_id: str, attempt_id: str | None = None) -> bool:
     """Locks the job until the commit. Returns False if it has ended, or the attempt is revoked."""
-    update = jobs.update().where(jobs.c.id == job_id, is_unfinished).values(done=jobs.c.done)
-    if not connection.execute(update).rowcount:
+    if not connection.execute(_LOCK, {"job": job_id}).rowcount:
         return False
     # Only a second statement sees what was committed while the first one waited for the lock.
-    attempt = sa.select(attempts.c.id).where(attempts.c.id == attempt_id)
-    return not attempt_id or connection.scalar(attempt) is not None
+    return not attempt_id or connection.scalar(_ATTEMPT, {"attempt": attempt_id}) is not None
 
 
 def discard_staged_files(state: StateFolder, roots: Roots, job: JobRow, attempt_id: str) -> None:

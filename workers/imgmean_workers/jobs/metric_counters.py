@@ -1,6 +1,8 @@
 """Counts the jobs that have ended. The metrics are made from these counters."""
 
 from collections import defaultdict
+from functools import cache
+from itertools import chain
 
 import sqlalchemy as sa
 
@@ -13,9 +15,7 @@ from imgmean_workers.jobs.models import Failure
 DURATION_BUCKETS = (0.1, 1.0, 10.0, 60.0, 600.0, 3600.0, 21600.0, 86400.0, float("inf"))
 
 
-def count_end(
-    database: Database, connection: sa.Connection, job: JobRow, outcome: Report | Failure | None
-) -> None:
+def count_end(connection: sa.Connection, job: JobRow, outcome: Report | Failure | None) -> None:
     added: list[tuple[str, str, float]] = [("jobs", job.status, 1)]
     if isinstance(outcome, Failure):
         added.append(("failures", outcome.code, 1))
@@ -27,12 +27,22 @@ def count_end(
         read = outcome.count + outcome.skipped - outcome.reused
         added += [("records", "read", read), ("records", "reused", outcome.reused)]
         added += [("durations", str(bucket), 1), ("durations", "sum", seconds)]
-    # This must be one statement. After psycopg's executemany, PostgreSQL would never time out a
-    # frozen client.
-    insert = database.insert(counters).values(added)
-    total = {"value": counters.c.value + insert.excluded.value}
-    upsert = insert.on_conflict_do_update(index_elements=["name", "label"], set_=total)
-    connection.execute(upsert)
+    values = {f"v{place}": value for place, value in enumerate(chain.from_iterable(added))}
+    connection.execute(_adding(len(added)), values)
+
+
+@cache
+def _adding(rows: int) -> sa.TextClause:
+    """Returns a statement that adds to several counters, and has the parameters v0, v1 and so on.
+
+    It must be one statement: after psycopg's executemany, PostgreSQL would never time out a frozen
+    client. It is text, since SQLAlchemy would compile an INSERT of several rows anew for each job.
+    """
+    places = ", ".join(f"(:v{at}, :v{at + 1}, :v{at + 2})" for at in range(0, 3 * rows, 3))
+    return sa.text(
+        f"INSERT INTO {counters.name} (name, label, value) VALUES {places} "
+        f"ON CONFLICT (name, label) DO UPDATE SET value = {counters.name}.value + excluded.value"
+    )
 
 
 def counted(database: Database) -> dict[str, dict[str, float]]:

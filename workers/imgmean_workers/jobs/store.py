@@ -18,11 +18,17 @@ from imgmean_workers.db.tables import attempts, jobs, schedules
 from imgmean_workers.errors import JobNotFoundError
 from imgmean_workers.jobs.fencing import is_unfinished, lock_job
 from imgmean_workers.jobs.metric_counters import count_end
-from imgmean_workers.jobs.models import Change, Failure, JobRequest
+from imgmean_workers.jobs.models import UNFINISHED, Change, Failure, JobRequest
 from imgmean_workers.jobs.schedule_runs import record_run_end
 
 _REPORT = TypeAdapter(Report)
 _IS_LATEST = sa.exists().where(schedules.c.latest_job == jobs.c.id)
+_HAS_ATTEMPT = jobs.c.id.in_(sa.select(attempts.c.job)).label("has_attempt")
+_BACKLOG = (
+    sa.select(_HAS_ATTEMPT, sa.func.count(), sa.func.min(jobs.c.created_at))
+    .where(is_unfinished)
+    .group_by("has_attempt")
+)
 
 
 class JobStore:
@@ -62,6 +68,11 @@ class JobStore:
         query = query if among is None else query.where(jobs.c.id.in_(among))
         return [row.id for row in self._database.rows(query)]
 
+    def is_unfinished(self, job_id: str) -> bool:
+        """Is false for a job that does not exist."""
+        row = self._database.row_with_id(JobRow, jobs, job_id)
+        return bool(row and row.status in UNFINISHED)
+
     def postponed(self) -> set[str]:
         query = sa.select(jobs.c.id).where(is_unfinished, jobs.c.retry_at.is_not(None))
         return {row.id for row in self._database.rows(query)}
@@ -71,9 +82,7 @@ class JobStore:
 
         A long job that waits between attempts counts as queued.
         """
-        has_attempt = jobs.c.id.in_(sa.select(attempts.c.job)).label("has_attempt")
-        query = sa.select(has_attempt, sa.func.count(), sa.func.min(jobs.c.created_at))
-        rows = self._database.rows(query.where(is_unfinished).group_by("has_attempt"))
+        rows = self._database.rows(_BACKLOG)
         return {"running" if held else "queued": (count, oldest) for held, count, oldest in rows}
 
     def end(
@@ -105,7 +114,7 @@ class JobStore:
         if job.schedule:
             record_run_end(connection, job.schedule, job_id, outcome)
         notify(connection, job_id)
-        count_end(self._database, connection, job, outcome)
+        count_end(connection, job, outcome)
         return True
 
     def delete(self, job_id: str) -> bool:

@@ -99,7 +99,7 @@ def describe_this_process(devices: list[str], cores: int) -> WorkerDetails:
 
 def _has_exited(about: WorkerDetails) -> bool:
     """Detects a dead worker on this machine at once, without waiting for missed heartbeats."""
-    if not about["pid_space"] or about["pid_space"] != _pid_space():
+    if not about["pid_space"] or about["pid_space"] != _pid_space() or about["pid"] == os.getpid():
         return False
     try:
         return bool(psutil.Process(about["pid"]).status() == psutil.STATUS_ZOMBIE)
