@@ -17,9 +17,11 @@ def picture_of(planes: Array, order: str, white: float | None) -> Array:
         planes = planes.mean(axis=0, keepdims=True, dtype=np.float64)
     elif order.startswith("rgb"):
         planes = planes[red_and_blue_swapped(len(planes))]
-    planes = planes.astype(np.float64)
-    black, white = (0, white) if white else (planes.min(), planes.max())
-    levels = np.rint((planes - black) * (255 / ((white - black) or 1))).clip(0, 255)
+    levels = planes.astype(np.float64)  # the steps below work in place, since this may be large
+    black, white = (0, white) if white else (levels.min(), levels.max())
+    levels -= black
+    levels *= 255 / ((white - black) or 1)
+    np.rint(levels, levels).clip(0, 255, levels)
     return np.ascontiguousarray(levels.transpose(1, 2, 0), np.uint8)
 
 

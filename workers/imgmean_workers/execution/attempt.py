@@ -116,7 +116,9 @@ class Attempt:
         merged = self._compute_briefly(job, computation)
         if not merged.is_complete:
             return self._start_scanning(job, merged)
-        self._succeed(job, Result.of(merged), outputs)
+        result = Result.of(merged)
+        del merged  # Its sums are at least as large as the mean, which publishing copies.
+        self._succeed(job, result, outputs)
         return None
 
     def _scan(self, job: JobRow) -> bool:
@@ -146,6 +148,7 @@ class Attempt:
                 raise DatasetChangingError.of(computation.source.name)
             return self._start_scanning(job, merged)
         result = Result.of(merged)
+        del merged
         # The engine has timed only this attempt, but the report gives the time of the whole job.
         report = replace(result.report, seconds=round(time.time() - job.started_at, 4))
         self._succeed(job, replace(result, report=report), outputs)

@@ -75,7 +75,8 @@ def _change(before: Report, mean: Mean | None, now: Result) -> Change:
 
     max_pixel = None
     if mean is not None and now.mean is not None and mean.shape == now.mean.shape:
-        max_pixel = float(np.abs(np.subtract(now.mean, mean, dtype=np.float64)).max())
+        moves = np.subtract(now.mean, mean, dtype=np.float64)
+        max_pixel = float(np.abs(moves, moves).max())
     return Change(
         now.count - before.count,
         moved(before.channel_mean, now.channel_mean),
