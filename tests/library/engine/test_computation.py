@@ -19,7 +19,7 @@ from imgmean.outputs.result import Result
 from imgmean.sources.lmdb.source import LmdbSource
 from imgmean.sources.table import open_source
 from tests.support.databases import write_leveldb, write_lmdb
-from tests.support.programs import all_gone
+from tests.support.programs import all_gone, run
 from tests.support.records import noise, raw
 from tests.support.reference import assert_result
 
@@ -118,6 +118,23 @@ def test_giving_up_ends_the_busy_readers(slow_dataset):
                 Computation(open_source(slow_dataset), Options(), pool, on_progress=give_up).run()
             )
         assert all_gone([reader])
+
+
+@pytest.mark.parametrize(("ending", "exit_code"), [("pass", 0), ("sys.exit()", -signal.SIGKILL)])
+def test_forked_readers_leave_by_themselves_unless_the_work_was_given_up(ending, exit_code):
+    script = f"""if True:
+        import multiprocessing, sys
+        from imgmean.engine.pool import Pool
+        try:
+            with Pool(2, may_fork=True) as pool:
+                pool.preload("h5py")
+                pool.start()
+                readers = multiprocessing.active_children()
+                print(pool.call(lambda: "h5py" in __import__("sys").modules))
+                {ending}
+        finally:
+            print(*(reader.exitcode for reader in readers))"""
+    assert run("python", "-c", script).stdout.split() == ["True", *[str(exit_code)] * 2]
 
 
 def test_no_scratch_file_is_left(images, tmp_path, monkeypatch):

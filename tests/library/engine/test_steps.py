@@ -13,6 +13,7 @@ from imgmean.engine.warm_pools import WarmPools
 from imgmean.outputs.result import Result
 from imgmean.sources.table import open_source
 from tests.support.programs import eventually
+from tests.support.records import raw
 from tests.support.reference import assert_result
 
 
@@ -26,6 +27,12 @@ def plan(dataset, tmp_path):
         made = computation(dataset).plan("a fingerprint", tmp_path)
     assert len(made.shards) == 4
     return Plan.from_json(made.to_json())
+
+
+def test_few_large_images_are_cut_into_a_power_of_two_of_shards(write, images, tmp_path):
+    dataset = write([raw(images[0].repeat(20, axis=1).repeat(20, axis=2))] * 450)
+    with mock.patch.object(planning, "shard_count", return_value=16):
+        assert len(computation(dataset).plan("a fingerprint", tmp_path).shards) == 4
 
 
 def test_shards_may_be_scanned_anywhere_and_in_any_order(plan, dataset, images, tmp_path):
