@@ -11,6 +11,7 @@ import pytest
 
 import imgmean
 from tests.support.databases import overwrite, state_of, write_leveldb, write_lmdb
+from tests.support.datasets import write_folder, write_list
 from tests.support.programs import BIN, all_gone, eventually, run
 from tests.support.records import encoded, image_file, noise, raw
 from tests.support.reference import mean_file
@@ -147,3 +148,11 @@ def test_a_signal_leaves_no_reader_process_and_no_file(how, slow_dataset, tmp_pa
     assert not (tmp_path / "mean").exists()
     if how != signal.SIGKILL:
         assert (process.returncode, os.listdir(tmp_path)) == (128 + how, [])
+
+
+@pytest.mark.parametrize("write_source", [write_folder, write_list])
+def test_images_are_read_without_importing_other_sources_libraries(write_source, images, tmp_path):
+    settings = {"env": os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}}
+    done = run("imgmean", "compute", write_source(tmp_path, images), **settings)
+    imported = {line.split()[-1] for line in done.stderr.splitlines()}
+    assert (done.returncode, imported & {"numpy", "plyvel", "h5py", "rich"}) == (0, {"numpy"})

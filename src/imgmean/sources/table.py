@@ -1,7 +1,7 @@
 """The table of sources, which tells from its contents what kind of dataset a path is."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache
 from importlib import import_module
@@ -34,14 +34,17 @@ SOURCES = (
     "other_formats",  # before the rest, since such a file may start as a zip, a TIFF or a list
     "arrays.numpy_files",
     "images.folder",
-    "nets.source",
+    "nets.recognition",
     "images.windows",
     "arrays.hdf5.lists",
     "images.image_list",
 )
-# These would refuse the path anyway, and each takes milliseconds to import.
-_NOT_FOR_FILES = ("leveldb.source",)
-_NOT_FOR_FOLDERS = ("arrays.hdf5.source", "arrays.numpy_files")
+# These take milliseconds to import, so they are asked only about a path that passes a quick test.
+_WORTH_ASKING: dict[str, Callable[[Path], bool]] = {
+    "leveldb.source": lambda path: os.path.lexists(path / "CURRENT"),
+    "arrays.hdf5.source": Path.is_file,
+    "arrays.numpy_files": Path.is_file,
+}
 
 
 def open_source(
@@ -67,8 +70,9 @@ def _open_one(name: str, roots: Roots, options: Options, path: Path | None = Non
             looked = "" if name == str(path) else f" (looked for {path})"
             raise SourceNotFoundError(f"{name}: no such file or folder{looked}.")
         candidate = Candidate(name, path, roots, options)
-        unfit = _NOT_FOR_FOLDERS if path.is_dir() else _NOT_FOR_FILES
-        for module in (each for each in SOURCES if each not in unfit):
+        for module in SOURCES:
+            if module in _WORTH_ASKING and not _WORTH_ASKING[module](path):
+                continue
             source: Source[Any] | None = _imported(module).recognise(candidate)
             if source:
                 refuse_unused_patterns(name, getattr(source, "dataset", source), options)

@@ -1,6 +1,5 @@
 """A net's prototxt: the dataset of one of its data layers, read as that layer reads it."""
 
-import re
 import zlib
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass, replace
@@ -31,16 +30,9 @@ from imgmean.sources.text_files import Lookup, as_text
 from imgmean.storage.files import reading
 from imgmean.storage.roots import Roots, StrPath
 
-_NET_FIELD = re.compile(
-    r"^[ \t]*+((layers?|(train_|test_)?net_param)[\s:]*+[{<]|(name|input|net|train_net)\s*+:)",
-    re.MULTILINE,
-)
 
-
-def recognise(candidate: Candidate) -> "NetSource | None":
+def net_source(candidate: Candidate) -> "NetSource":
     name, path, roots, options = candidate.name, candidate.path, candidate.roots, candidate.options
-    if not (_NET_FIELD.search(candidate.text) or (candidate.text and path.suffix == ".prototxt")):
-        return None
     layer = choose_layer(name, read_prototxt(name, path, roots), options)
     return layer_source(name, path, layer, roots, options)
 
