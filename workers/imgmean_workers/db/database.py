@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager
+from functools import cache
 from typing import Any, TypeVar
 
 import sqlalchemy as sa
@@ -61,7 +62,9 @@ class Database:
     def row_with_id(self, kind: Callable[..., R], table: sa.Table, id: str) -> R | None:
         if not id.isprintable():  # PostgreSQL refuses to search for a text with a NUL in it.
             return None
-        return next(iter(self.rows_as(kind, table.select().where(table.c.id == id))), None)
+        with self.transaction() as connection:
+            row = connection.execute(_by_id(table), {"id": id}).first()
+        return kind(**row._mapping) if row else None
 
     def insert(self, table: sa.Table) -> sqlite.Insert | postgresql.Insert:
         """Starts an INSERT that supports ON CONFLICT."""
@@ -103,6 +106,11 @@ def postgres_url(text: str) -> sa.URL:
     if "@" in f"{url.host}{url.database}":  # The rest of the password would be taken for the host.
         raise ValueError("an @ in the password must be written as %40")
     return url.set(drivername="postgresql+psycopg", query=_POSTGRES_DEFAULTS | dict(url.query))
+
+
+@cache  # SQLAlchemy takes longer to build this query than to run it.
+def _by_id(table: sa.Table) -> sa.Executable:
+    return table.select().where(table.c.id == sa.bindparam("id"))
 
 
 def _sqlite(state: StateFolder) -> sa.Engine:

@@ -19,6 +19,12 @@ from imgmean_workers.db.rows import JobRow
 from imgmean_workers.db.tables import attempts, jobs
 from imgmean_workers.jobs.fencing import AttemptRevokedError, lock_job
 
+_ANOTHER = (
+    sa.select(attempts.c.id)
+    .where(attempts.c.job == sa.bindparam("job"), attempts.c.id != sa.bindparam("id"))
+    .limit(1)
+)
+
 
 @dataclass(frozen=True)
 class AttemptRow:
@@ -135,8 +141,7 @@ class AttemptRow:
         connection.execute(attempts.delete().where(attempts.c.id == self.id))
 
     def _has_others(self, connection: sa.Connection) -> bool:
-        is_other = (attempts.c.job == self.job_id) & (attempts.c.id != self.id)
-        return connection.scalar(sa.select(attempts.c.id).where(is_other).limit(1)) is not None
+        return connection.scalar(_ANOTHER, {"job": self.job_id, "id": self.id}) is not None
 
     def _job_update(self, **values: object) -> sa.Update:
         return jobs.update().where(jobs.c.id == self.job_id).values(values)

@@ -11,6 +11,10 @@ from imgmean_workers.db.rows import ScheduleRow, real_output_path
 from imgmean_workers.db.tables import schedules
 from imgmean_workers.errors import OutputTakenError
 
+_OWNERS = schedules.select().where(
+    schedules.c.output_path == sa.bindparam("path"), ~schedules.c.paused
+)
+
 
 def check_not_taken(
     connection: sa.Connection, output: str | None, base: bytes, by_schedule: str | None = None
@@ -18,8 +22,8 @@ def check_not_taken(
     """Raises if `output` belongs to a schedule, other than the one that wants to write it."""
     if not (wanted := real_output_path(output, base)):
         return
-    query = schedules.select().where(schedules.c.output_path == wanted, ~schedules.c.paused)
-    for owner in (ScheduleRow(**row._mapping) for row in connection.execute(query).all()):
+    rows = connection.execute(_OWNERS, {"path": wanted}).all()
+    for owner in (ScheduleRow(**row._mapping) for row in rows):
         is_still_there = real_output_path(owner.request["output"], owner.base) == wanted
         if owner.id != by_schedule and is_still_there:
             source = brief_names(owner.request["source"])

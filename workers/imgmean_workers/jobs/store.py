@@ -23,6 +23,10 @@ from imgmean_workers.jobs.schedule_runs import record_run_end
 
 _REPORT = TypeAdapter(Report)
 _IS_LATEST = sa.exists().where(schedules.c.latest_job == jobs.c.id)
+# Every job runs these, and SQLAlchemy takes longer to build one than to run it.
+_INSERT = jobs.insert().returning(jobs)
+_UPDATE = jobs.update().where(jobs.c.id == sa.bindparam("job_id")).returning(jobs)
+_DELETE_ATTEMPTS = attempts.delete().where(attempts.c.job == sa.bindparam("job_id"))
 _HAS_ATTEMPT = jobs.c.id.in_(sa.select(attempts.c.job)).label("has_attempt")
 _BACKLOG = (
     sa.select(_HAS_ATTEMPT, sa.func.count(), sa.func.min(jobs.c.created_at))
@@ -40,10 +44,8 @@ class JobStore:
     ) -> JobRow:
         """Stores a job and queues it, in the caller's transaction."""
         values = {"id": uuid.uuid4().hex, "status": "queued", "created_at": time.time()} | more
-        insert = jobs.insert().values(
-            request=asdict(request), base=base, phase="planning", **values
-        )
-        row = JobRow(**connection.execute(insert.returning(jobs)).one()._mapping)
+        values |= {"request": asdict(request), "base": base, "phase": "planning"}
+        row = JobRow(**connection.execute(_INSERT, values).one()._mapping)
         self._queue.put(connection, row.id, first_queue(request))
         return row
 
@@ -108,9 +110,8 @@ class JobStore:
             values |= {"status": "succeeded", "done": records, "total": records}
             values |= {"result": _REPORT.dump_python(outcome, mode="json"), "published": published}
             values |= {"change": asdict(change)} if change else {}
-        update = jobs.update().where(jobs.c.id == job_id).values(values)
-        job = JobRow(**connection.execute(update.returning(jobs)).one()._mapping)
-        connection.execute(attempts.delete().where(attempts.c.job == job_id))
+        job = JobRow(**connection.execute(_UPDATE, values | {"job_id": job_id}).one()._mapping)
+        connection.execute(_DELETE_ATTEMPTS, {"job_id": job_id})
         if job.schedule:
             record_run_end(connection, job.schedule, job_id, outcome)
         notify(connection, job_id)
