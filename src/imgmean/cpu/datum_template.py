@@ -20,8 +20,9 @@ _MAX_ENVELOPE_BYTES = 256
 _USEFUL_RUN = 4  # records in shorter runs than this are quicker to parse one by one
 _SOUGHT_VALUES = 512
 _SEARCHED_BYTES = _MAX_ENVELOPE_BYTES + _UNPACKED_FLOAT.itemsize * _SOUGHT_VALUES
-# Pixels that have to be copied are taken in runs of this size, or of at least this many images.
-_COPIED_BYTES, _COPIED_IMAGES = 2 * BATCH_BYTES, 4
+# Pixels that have to be copied are taken in runs of this size. Up to a limit, a run has at least
+# the images that the compiled loop adds in one pass.
+_COPIED_BYTES, _IMAGES_A_PASS, _MAX_COPIED_BYTES = 2 * BATCH_BYTES, 4, 16 * BATCH_BYTES
 
 
 class Run(NamedTuple):
@@ -44,7 +45,8 @@ class DatumTemplate:
         # These count the bytes before the pixels, with the prefix, and after them.
         self._head, self._tail = head, size - head - self._pixel_bytes
         self._by_length: dict[int, Envelopes] = {}
-        copied = max(_COPIED_BYTES // like.nbytes, _COPIED_IMAGES)
+        fewest = min(_IMAGES_A_PASS, _MAX_COPIED_BYTES // like.nbytes)
+        copied = max(_COPIED_BYTES // like.nbytes, fewest, 1)
         self._longest_run = copied if is_copied or self._is_float else sys.maxsize
 
     @classmethod

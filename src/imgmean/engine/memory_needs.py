@@ -11,8 +11,8 @@ _MAX_COMPRESSION = 16
 # The following are bytes for each value of an image, rounded up from measured peaks. They cover the
 # per-pixel sums and their temporaries, in a reader and in the process that merges.
 _OF_BYTES, _OF_OTHERS, _WITH_GAPS = (5, 8), (16, 16), (54, 40)
-# Resizing around nodata works on doubles, and a database's floats pass through Python's own.
-_TO_RESIZE_GAPS, _TO_PARSE_FLOATS = 12, 48
+# Resizing around nodata works on doubles, and floats have per-pixel squares beside their sums.
+_TO_RESIZE_GAPS, _TO_SQUARE_FLOATS = 12, 24
 
 
 class MemoryNeeds(NamedTuple):
@@ -29,7 +29,7 @@ class FirstImage(NamedTuple):
     may_have_gaps: bool
 
 
-def memory_needs(first: FirstImage, mean_record_bytes: int, is_database: bool) -> MemoryNeeds:
+def memory_needs(first: FirstImage, mean_record_bytes: int) -> MemoryNeeds:
     pixels, decoded = first.image.pixels, first.decoded_bytes
     if first.file_bytes:  # a folder may begin with a thumbnail
         compression = min(decoded / first.file_bytes, _MAX_COMPRESSION)
@@ -40,7 +40,7 @@ def memory_needs(first: FirstImage, mean_record_bytes: int, is_database: bool) -
     to_decode = _COPIES * pixels.itemsize
     if first.may_have_gaps and first.image.is_resized:
         to_decode += _TO_RESIZE_GAPS
-    if is_database and pixels.dtype.kind == "f" and not first.image.encoded:
-        to_sum += _TO_PARSE_FLOATS
+    if pixels.dtype == "float32":
+        to_sum += _TO_SQUARE_FLOATS
     values = max(decoded // pixels.itemsize, pixels.size)
     return MemoryNeeds(to_decode * values + to_sum * pixels.size, to_merge * pixels.size)

@@ -130,7 +130,7 @@ def make_plan(
         sources=[printable(os.fsencode(name)) for name in snapshot.sources[:_SOURCES_LISTED]],
         source_count=len(snapshot.sources) or 1,
         notes=list(snapshot.notes),
-        memory=memory_needs(first, mean_record_bytes, bool(layout)) if first else MemoryNeeds(),
+        memory=memory_needs(first, mean_record_bytes) if first else MemoryNeeds(),
     )
 
 
@@ -166,7 +166,8 @@ def _examined(record: Record, options: Options) -> FirstImage:
     """Decodes the record as the scan will, and notes its size before any resize."""
     unpacked, has_nodata = record.unpack(options), options.nodata not in (None, "none")
     if isinstance(unpacked, Image):
-        stored = record.unpack(replace(options, resize=None)) if unpacked.is_resized else unpacked
+        as_stored = replace(options, resize=None, crop=None)
+        stored = unpacked if options == as_stored else record.unpack(as_stored)
         assert isinstance(stored, Image)
         return FirstImage(unpacked, stored.pixels.nbytes, 0, has_nodata or stored.valid is not None)
     pictures, _ = pictures_of(unpacked, options)

@@ -146,6 +146,8 @@ def large_dataset(folder, kind):
     image = noise(3, 50, 50).repeat(20, axis=1).repeat(20, axis=2)
     if kind == "lmdb":
         return write_lmdb(folder / "lmdb", [raw(image)] * 3)
+    if kind == "floats":
+        return write_lmdb(folder / "lmdb", [raw(image.astype(np.float32) + 1e4)] * 3)
     if kind == "npy":
         np.save(folder / "large.npy", np.array([image] * 3, np.float32) + 1e4)
         return folder / "large.npy"
@@ -157,7 +159,7 @@ def large_dataset(folder, kind):
 
 @pytest.mark.parametrize("nodata", [None, 7])
 @pytest.mark.parametrize("resize", [None, (64, 64), (1200, 1200)])
-@pytest.mark.parametrize("kind", ["jpg", "png", "lmdb", "npy"])
+@pytest.mark.parametrize("kind", ["jpg", "png", "lmdb", "floats", "npy"])
 def test_the_estimate_covers_what_a_scan_allocates(tmp_path, kind, resize, nodata):
     options = Options(resize=resize, nodata=nodata)
     steps = Computation(open_source(large_dataset(tmp_path, kind)), options, Pool(0))

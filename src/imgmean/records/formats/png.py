@@ -28,7 +28,7 @@ _AS_STORED = {
 _TO_BGR = {3: cv2.COLOR_RGB2BGR, 4: cv2.COLOR_RGBA2BGRA}
 # OpenCV's pixels do not depend on these chunks, as long as it converts nothing.
 _IGNORED = set(b"gAMA cHRM sRGB iCCP sBIT bKGD pHYs tIME tEXt zTXt iTXt".split())
-# This way gains nothing on a smaller image, and holds three more copies of a larger one.
+# This way gains nothing on a smaller image, and holds one more copy of a larger one.
 _MIN_BYTES, _MAX_BYTES = 16 << 10, 16 << 20
 _MAX_SIDE, _LAST_FILTER = 1_000_000, 4  # libpng refuses more
 
@@ -45,17 +45,24 @@ def decode_plain_png(file: bytes, color: Color) -> Array | None:
     if not (_MIN_BYTES <= size <= _MAX_BYTES and max(width, height) <= _MAX_SIDE):
         return None
     try:
-        rows = imagecodecs.deflate_decode(_image_data(file), out=size)
+        pixels: Array = imagecodecs.png_decode(_uncompressed(file, size, height))
     except (ValueError, imagecodecs.DeflateError):
         return None
-    # This is the last thing that libpng could refuse, and imagecodecs garbles libpng's errors.
-    if len(rows) != size or max(rows[:: size // height]) > _LAST_FILTER:
-        return None
-    stored = imagecodecs.deflate_encode(rows, 0)
-    checksum = imagecodecs.deflate_crc32(stored, imagecodecs.deflate_crc32(b"IDAT"))
-    chunk = _CHUNK_START.pack(len(stored), b"IDAT"), stored, _CHECKSUM.pack(checksum)
-    pixels: Array = imagecodecs.png_decode(b"".join((file[: _HEADER.size], *chunk, _END)))
-    return pixels if channels == 1 else cv2.cvtColor(pixels, _TO_BGR[channels])
+    return pixels if channels == 1 else cv2.cvtColor(pixels, _TO_BGR[channels], pixels)
+
+
+def _uncompressed(file: bytes, size: int, height: int) -> bytes:
+    """Returns a PNG whose data is only stored, and which libpng has no reason to refuse.
+
+    imagecodecs garbles libpng's errors, so any cause of one raises ValueError here.
+    """
+    data = imagecodecs.deflate_decode(_image_data(file), out=size)
+    if len(data) != size or max(data[:: size // height]) > _LAST_FILTER:
+        raise ValueError("the rows are damaged")
+    data = imagecodecs.deflate_encode(data, 0)
+    checksum = imagecodecs.deflate_crc32(data, imagecodecs.deflate_crc32(b"IDAT"))
+    chunk = _CHUNK_START.pack(len(data), b"IDAT"), data, _CHECKSUM.pack(checksum)
+    return b"".join((file[: _HEADER.size], *chunk, _END))
 
 
 def _image_data(file: bytes) -> bytes:

@@ -41,12 +41,12 @@ class _Slice(NamedTuple):
 def read(file: bytes, options: Options) -> list[Picture]:
     if (template := getattr(_reading, "template", None)) and (picture := template.read(file)):
         return [picture]
-    # tifffile's reference cycles would keep the file's bytes until a collection, unless we close it.
+    # An open stream would keep the file's bytes until tifffile's reference cycles are collected.
     with (
         _refusing_damage(),
         BytesIO(file) as stream,
-        tifffile.TiffFile(stream, **_THIS_FILE_ONLY) as tiff,
-    ):  # type: ignore[arg-type]
+        tifffile.TiffFile(stream, **_THIS_FILE_ONLY) as tiff,  # type: ignore[arg-type]
+    ):
         first, template = tiff.pages.first, None
         if len(tiff.pages) == 1 and first.imagedepth == 1 and not _may_be_a_stack(tiff):
             check_readable(first, [first], file)

@@ -27,7 +27,7 @@ _BRANCHES_AT_ONCE = 32
 # We touch each record's first page long before the rest, which defeats Linux's read-ahead. So a
 # file that has to come from the disk is left to the package, which reads it in order. A shard's
 # first batches are short, to find that out early.
-_MAX_DISK_FAULTS, _GROWTH = 1, 16
+_GROWTH = 12
 _NEIGHBOURS_BYTES = 64 << 10  # Linux maps this much of a file around a page that is touched
 # Raw records of one shape differ in length only by their labels.
 _LABEL_BYTES = 16
@@ -71,24 +71,24 @@ class RawRuns:
         """Yields the records from the key `start` up to `stop`. An empty key means no bound."""
         root, depth = self._pages.main.root, self._pages.main.depth
         _require(depth and root < self._page_count)
-        count = 1  # the first record is the template for the others, and all that a plan reads
-        is_scattered, most_faults = False, _disk_faults() + _MAX_DISK_FAULTS
+        done, count = 0, 1  # the first record is the others' template, and all that a plan reads
+        is_scattered, faults = False, _disk_faults()
         for nodes, first, end in self._leaves(np.array([root]), depth, start, stop):
             usual = int(nodes.sizes[0])
-            _require(
-                2 * np.count_nonzero(abs(nodes.sizes - usual) <= _LABEL_BYTES) > len(nodes.sizes)
-            )
-            most_records = max(RUN_BYTES // (usual + 1), _MIN_RECORDS)
+            alike = np.count_nonzero(abs(nodes.sizes - usual) <= _LABEL_BYTES)
+            _require(2 * alike > len(nodes.sizes))
+            most = max(RUN_BYTES // (usual + 1), _MIN_RECORDS)
             while first < end:
-                _require(_disk_faults() <= most_faults)
+                _require(_disk_faults() == faults)
                 taken = slice(first, min(first + count, end))
                 values = self._values(nodes, taken)
                 is_scattered = is_scattered or _is_scattered(values.offsets, usual)
                 yield ValueBatch(values, nodes.keys[taken].copies)
-                first, count = taken.stop, min(_GROWTH * count, most_records)
+                first, done = taken.stop, done + len(values)
+                count = min(_GROWTH * done, most)
             wanted = min(count, RUN_RECORDS)
             self._leaves_at_once = max(wanted * len(nodes.counts) // len(nodes.sizes), 1)
-            self._branches_at_once = _BRANCHES_AT_ONCE if count == most_records else 1
+            self._branches_at_once = _BRANCHES_AT_ONCE if count == most else 1
         if is_scattered:
             keep_briefly(self._file, self._pages.stat)
 
