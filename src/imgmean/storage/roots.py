@@ -73,7 +73,7 @@ class Roots:
         try:
             if not stat.S_ISREG(os.fstat(pointer).st_mode):
                 raise OSError(errno.EINVAL, "Not a regular file")
-            return FileIO(path_of(pointer) if self.is_restricted else os.path.join(self.base, path))
+            return FileIO(path_of(pointer) if self.is_restricted else self._in_full(path))
         except OSError as error:
             raise OSError(error.errno, error.strerror, os.fspath(path)) from None
         finally:
@@ -105,7 +105,7 @@ class Roots:
     def is_file(self, path: StrPath) -> bool:
         """Whether a regular file is there. Raises ForbiddenPathError outside the roots."""
         if not self.is_restricted:
-            return os.path.isfile(os.path.join(self.base, path))
+            return os.path.isfile(self._in_full(path))
         try:
             return stat.S_ISREG(self.status(path).st_mode)
         except (OSError, ValueError):
@@ -123,8 +123,12 @@ class Roots:
     def is_restricted(self) -> bool:
         return bool(self.allowed or self.private)
 
+    def _in_full(self, path: StrPath) -> str:
+        name = os.fspath(path)
+        return name if name.startswith("/") else os.path.join(self.base, name)
+
     def _point_at(self, path: StrPath, flags: int = 0) -> int:
-        name = os.path.join(self.base, path)
+        name = self._in_full(path)
         if not self.is_restricted:
             return os.open(name, _POINTER | flags)
         if "/.." in name:
