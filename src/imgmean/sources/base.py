@@ -4,11 +4,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import ClassVar, Generic, NamedTuple, TypeVar
+from typing import ClassVar, Generic, NamedTuple, Self, TypeVar
 
 from imgmean.core.batches import Batch
 from imgmean.core.errors import printable
 from imgmean.core.options import Options
+from imgmean.storage.file_sets import FileSet
 from imgmean.storage.roots import StrPath
 
 Shard = TypeVar("Shard")
@@ -67,6 +68,18 @@ class Source(ABC, Generic[Shard]):
         """The dataset's location, for the report."""
         return printable(bytes(self.path))
 
+    @property
+    def lists_files(self) -> bool:
+        """Whether its files must be listed, which may take seconds and so is worth `pinned`."""
+        return False
+
+    def pinned(self) -> Self:
+        """Lists the files, and returns a copy whose methods all answer from that one listing.
+
+        The copy's fingerprint may never change, so only the original can tell of a later write.
+        """
+        return self
+
     def adjust(self, options: Options) -> Options:
         """Returns the options with this source's own defaults filled in."""
         return options
@@ -74,6 +87,10 @@ class Source(ABC, Generic[Shard]):
     def owns(self, real_path: Path) -> bool:
         """Whether writing this file would write to the dataset."""
         return real_path.is_relative_to(self.path)
+
+    def plainly_owns(self, real_path: Path) -> bool:
+        """Like `owns`, but false wherever only a listing could tell."""
+        return self.owns(real_path)
 
     def size_hint(self) -> int | None:
         """Returns the approximate size in bytes, or None if that is slow to find out."""
@@ -85,6 +102,10 @@ class Source(ABC, Generic[Shard]):
         Like the abstract methods, it may open the dataset.
         """
         return [self.path]
+
+    def file_sets(self) -> list[FileSet]:
+        """Returns the same files as `files`. A pinned source has already taken their stats."""
+        return [FileSet(self.files())]
 
     @abstractmethod
     def fingerprint(self) -> str:

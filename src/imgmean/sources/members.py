@@ -14,6 +14,7 @@ from imgmean.sources.base import Source
 from imgmean.sources.images.folder import FolderSource, ImageFilesSource
 from imgmean.sources.images.selection import Selection
 from imgmean.storage.files import reading, version_of
+from imgmean.storage.overlap import overlapped
 from imgmean.storage.patterns import Match, expand, is_pattern
 from imgmean.storage.roots import Roots
 
@@ -32,23 +33,25 @@ class Members:
         self._arrays = _remembered_arrays(roots, repr(options))
         self._real_folder = cache(lambda folder: os.path.join(roots.resolve(folder), ""))
 
-    def find(self, given: tuple[str, ...]) -> list[Match]:
-        """Returns the paths that were given, with each pattern replaced by its matches."""
+    def find(self, given: tuple[str, ...], most: int | None = None) -> list[Match]:
+        """Returns the paths that were given, with each pattern replaced by its matches.
+
+        With `most`, it stops at about that many.
+        """
         matches: list[Match] = []
         with reading(brief_names(given)):
             for name in given:
                 is_a_pattern = is_pattern(name, self._roots)
-                matches += expand(name, self._roots) if is_a_pattern else [(name, False)]
+                matches += expand(name, self._roots, most) if is_a_pattern else [(name, False)]
+                if most and len(matches) >= most:
+                    break
         return matches
 
     def open_all(self, matches: list[Match]) -> list[Source[Any]]:
         """Opens the members. All single image files become one member, since there may be many."""
-        images, members = [], []
-        for name, is_plain in matches:
-            if name.lower().endswith(IMAGE_ENDINGS) and (is_plain or self._roots.is_file(name)):
-                images.append(name)
-            else:
-                members.append(self.open(name, is_plain))
+        opened = list(overlapped(self._open_unless_image, matches))
+        images = [name for (name, _), member in zip(matches, opened, strict=True) if not member]
+        members = list(filter(None, opened))
         if sum(map(is_folder, members)) > 1:
             members = [_labelled(member) for member in members]
         return members + [self.images(images)] * bool(images)
@@ -78,7 +81,8 @@ class Members:
     def refuse_overlap(self, matches: list[Match], members: list[Source[Any]]) -> None:
         """Refuses a file that is in two sources, since it would be counted twice."""
         owners: dict[str, tuple[int, str]] = {}
-        real_folder, is_plain = cache(os.path.realpath), dict(matches)
+        real_folder = cache(lambda folder: os.path.join(os.path.realpath(folder), ""))
+        is_plain = dict(matches)
 
         def claim(file: str, owner: tuple[int, str]) -> None:
             if (other := owners.setdefault(file, owner)) != owner:
@@ -89,12 +93,20 @@ class Members:
 
         for index, member in enumerate(members):
             if isinstance(member, ImageFilesSource):  # each of its files was named on its own
-                for place, name in enumerate(member.names):
-                    claim(self._real_path(name, is_plain[name]), (-1 - place, name))
+                paths = overlapped(lambda name: self._real_path(name, is_plain[name]), member.names)
+                for place, (name, path) in enumerate(zip(member.names, paths, strict=True)):
+                    claim(path, (-1 - place, name))
                 continue
             with reading(member.name):
-                for folder, name in map(os.path.split, member.files()):
-                    claim(os.path.join(real_folder(folder), name), (index, member.name))
+                owner = index, member.name
+                for file in member.files():
+                    folder, slash, name = os.fspath(file).rpartition("/")
+                    claim(real_folder(folder + slash) + name, owner)
+
+    def _open_unless_image(self, match: Match) -> Source[Any] | None:
+        name, is_plain = match
+        is_image = name.lower().endswith(IMAGE_ENDINGS) and (is_plain or self._roots.is_file(name))
+        return None if is_image else self.open(name, is_plain)
 
     def _real_path(self, file: str, is_plain: bool) -> str:
         folder, slash, name = file.rpartition("/")

@@ -3,9 +3,9 @@
 import os
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from xxhash import xxh3_128_hexdigest
 
@@ -29,9 +29,15 @@ from imgmean.sources.images.files import FilesSnapshot
 from imgmean.sources.images.folder import ImageFilesSource
 from imgmean.sources.images.unmatched import unmatched_in_all, with_pattern_notes
 from imgmean.sources.members import Members, OpenOne, is_folder
+from imgmean.storage.file_sets import FileSet
 from imgmean.storage.files import reading
-from imgmean.storage.patterns import is_pattern, would_match
+from imgmean.storage.patterns import Match, is_pattern, would_match
 from imgmean.storage.roots import Roots, StrPath
+
+# Opening the dataset looks at only so many members, so that it is quick for any number of them.
+_GLANCED_MEMBERS = 16
+
+_Listing = tuple[list[Match], list[Source[Any]]]
 
 
 class Part(NamedTuple):
@@ -46,23 +52,37 @@ class Part(NamedTuple):
 class SeveralSources(Source[list[Part]]):
     """One dataset made of several members.
 
-    The members are looked up on each use, since a pattern's matches may change.
+    Unless it is pinned, it looks the members up on each use, since a pattern's matches may change.
     """
 
     given: tuple[str, ...]
     roots: Roots  # with an absolute base, since a reader may have another working directory
     options: Options
     open_one: OpenOne
+    kept: _Listing | None = field(default=None, compare=False, repr=False)
     format = "several"
 
     @property
     def location(self) -> str:
         return printable(brief_names([os.path.join(self.roots.base, each) for each in self.given]))
 
+    @property
+    def lists_files(self) -> bool:
+        return True
+
+    def pinned(self) -> Self:
+        matches, members = self._listing()
+        return replace(self, kept=(matches, [member.pinned() for member in members]))
+
     def adjust(self, options: Options) -> Options:
+        """Takes the defaults from a few members. The snapshot requires all others to agree."""
+        return self._adjusted_for(self._some_members(), options)
+
+    @staticmethod
+    def _adjusted_for(members: list[Source[Any]], options: Options) -> Options:
         # Most members leave the options as they are, so only one member of each result is kept.
         readings: dict[tuple[object, ...], tuple[str, Options]] = {}
-        for member in self._current():
+        for member in members:
             adjusted = member.adjust(options)
             defaults = adjusted.color or "native", adjusted.resize
             readings.setdefault(defaults, (member.name, adjusted))
@@ -83,6 +103,18 @@ class SeveralSources(Source[list[Part]]):
             member.owns(real_path) for member in self._current()
         )
 
+    def plainly_owns(self, real_path: Path) -> bool:
+        # To try a pattern of any depth, all its folders must be listed.
+        patterns = (
+            name for name in self.given if "**" not in name and is_pattern(name, self.roots)
+        )
+        return any(would_match(each, real_path, self.roots) for each in patterns) or any(
+            member.plainly_owns(real_path) for member in self._some_members()
+        )
+
+    def file_sets(self) -> list[FileSet]:
+        return [files for member in self._current() for files in member.file_sets()]
+
     def files(self) -> list[StrPath]:
         return [file for member in self._current() for file in member.files()]
 
@@ -91,10 +123,10 @@ class SeveralSources(Source[list[Part]]):
         return f"several-{xxh3_128_hexdigest(ascii(versions).encode())}"
 
     def snapshot(self, scratch: Path) -> "SeveralSnapshots":
-        finder = self._finder()
-        matches = finder.find(self.given)
-        names, members = [name for name, _ in matches], finder.open_all(matches)
-        finder.refuse_overlap(matches, members)
+        matches, members = self._listing()
+        self._adjusted_for(members, self.options)
+        self._finder().refuse_overlap(matches, members)
+        names = [name for name, _ in matches]
         self._refuse_means(names)
         snapshots = [member.member_snapshot(scratch) for member in members]
         unmatched = unmatched_in_all(list(zip(members, snapshots, strict=True)), self.roots)
@@ -126,15 +158,24 @@ class SeveralSources(Source[list[Part]]):
                         yield replace(batch, prefix=prefix + batch.prefix)
 
     def check_members(self) -> None:
-        """Raises if a member is missing, or is not a dataset."""
-        self._current()
+        """Raises if one of the first few members is missing, or is not a dataset."""
+        self._some_members()
 
     def _finder(self) -> Members:
         return Members(self.roots, self.options, self.open_one)
 
+    def _listing(self, most: int | None = None) -> _Listing:
+        if self.kept:
+            return self.kept
+        finder = self._finder()
+        matches = finder.find(self.given, most)
+        return matches, finder.open_all(matches)
+
     def _current(self) -> list[Source[Any]]:
-        members = self._finder()
-        return members.open_all(members.find(self.given))
+        return self._listing()[1]
+
+    def _some_members(self) -> list[Source[Any]]:
+        return self._listing(_GLANCED_MEMBERS)[1]
 
     def _refuse_means(self, names: list[str]) -> None:
         """Refuses a mean among the arrays, since a pattern also matches what an earlier run wrote.

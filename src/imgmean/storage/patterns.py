@@ -2,9 +2,11 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from fnmatch import translate
+from itertools import filterfalse, islice
+from operator import itemgetter
 from pathlib import Path
 
 from imgmean.core.errors import InvalidOptionError, SourceNotFoundError
@@ -18,6 +20,7 @@ _BRACES = re.compile(r"\{[^{}]*(,|\.\.)[^{}]*\}")
 
 # A match is a path, and whether a listing showed that it is a regular file and no link.
 Match = tuple[str, bool]
+_Children = Callable[[str, str, Roots], Iterable[Match]]
 
 
 def names_of(paths: StrPath | Sequence[StrPath]) -> tuple[str, ...]:
@@ -31,11 +34,20 @@ def is_pattern(name: str, roots: Roots) -> bool:
     return bool(_WILDCARD.search(name) or _BRACES.search(name)) and not _exists(name, roots)
 
 
-def expand(pattern: str, roots: Roots) -> list[Match]:
-    """Returns the paths that match, in order. Every alternative in braces must match something."""
-    paths = []
+def expand(pattern: str, roots: Roots, most: int | None = None) -> list[Match]:
+    """Returns the paths that match, in order. Every alternative in braces must match something.
+
+    With `most`, it lists no more than it takes to find that many, which may be any of the matches.
+    """
+    paths: list[Match] = []
     for alternative in _alternatives(pattern):
-        if not (found := list(_matches(alternative, roots))):
+        if most is None:
+            found = list(_matches(alternative, roots, _sorted_children))
+        elif len(paths) < most:
+            found = sorted(islice(_matches(alternative, roots, _children), most - len(paths)))
+        else:
+            break
+        if not found:
             cause = (
                 "nothing matches this" if alternative == pattern else f"{alternative} is missing"
             )
@@ -49,7 +61,8 @@ def would_match(pattern: str, real_path: Path, roots: Roots) -> bool:
     for alternative in _alternatives(pattern):
         folders, name = os.path.split(_with_a_name(alternative))
         if _matcher(name)(real_path.name) and any(
-            roots.resolve(folder) == real_path.parent for folder in _folders(folders, roots)
+            roots.resolve(folder) == real_path.parent
+            for folder in _folders(folders, roots, _sorted_children)
         ):
             return True
     return False
@@ -73,57 +86,56 @@ def _with_a_name(pattern: str) -> str:
     return re.sub(r"(?<![^/])\*\*$", "*", pattern.rstrip("/") or pattern)
 
 
-def _matches(pattern: str, roots: Roots) -> Iterator[Match]:
+def _matches(pattern: str, roots: Roots, children: _Children) -> Iterator[Match]:
     folders, name = os.path.split(_with_a_name(pattern))
     wants_folders = pattern.endswith("/")
-    for folder in _folders(folders, roots):
+    for folder in _folders(folders, roots, children):
         literal = os.path.join(folder, name)
-        for path, is_plain in _children(folder, name, roots):
+        for path, is_plain in children(folder, name, roots):
             is_there = path != literal or _exists(path, roots)
             if is_there and (not wants_folders or roots.resolve(path).is_dir()):
                 yield path, is_plain
 
 
-def _folders(pattern: str, roots: Roots) -> list[str]:
-    found = [""]
+def _folders(pattern: str, roots: Roots, children: _Children) -> Iterable[str]:
+    def inside(folders: Iterable[str], part: str) -> Iterator[str]:
+        return (path for folder in folders for path, _ in children(folder, part, roots))
+
+    found: Iterable[str] = [""]
     for part in Path(pattern).parts:
-        if part == "**":
-            found = list(_at_any_depth(found, roots))
-        else:
-            found = [path for folder in found for path, _ in _children(folder, part, roots)]
+        found = _at_any_depth(found, roots) if part == "**" else inside(found, part)
     return found
 
 
-def _children(folder: str, part: str, roots: Roots) -> list[Match]:
-    """Returns the paths in `folder` that fit one part of a pattern. A plain name need not exist."""
+def _children(folder: str, part: str, roots: Roots) -> Iterator[Match]:
+    """Yields the paths in `folder` that fit one part of a pattern. A plain name need not exist."""
     literal = os.path.join(folder, part)
     if not _WILDCARD.search(part) or _exists(literal, roots):
-        return [(literal, False)]
-    fits, prefix = _matcher(part), os.path.join(folder, "")
+        yield literal, False
+        return
+    fits, prefix, private = _matcher(part), os.path.join(folder, ""), None
+    if roots.private and roots.resolve(folder) == roots.private.parent:
+        private = roots.private.name
     with suppress(FileNotFoundError, NotADirectoryError), roots.listing(folder or ".") as entries:
-        is_plain = {
-            entry.name: entry.is_file(follow_symlinks=False)
-            for entry in entries
-            if fits(entry.name)
-        }
-        if roots.private and roots.resolve(folder) == roots.private.parent:
-            is_plain.pop(roots.private.name, None)
-        return [(prefix + name, is_plain[name]) for name in sorted(is_plain)]
-    return []
+        for entry in entries:
+            if fits(name := entry.name) and name != private:
+                yield prefix + name, entry.is_file(follow_symlinks=False)
 
 
-def _at_any_depth(folders: list[str], roots: Roots) -> Iterator[str]:
+def _sorted_children(folder: str, part: str, roots: Roots) -> list[Match]:
+    return sorted(_children(folder, part, roots), key=itemgetter(0))
+
+
+def _at_any_depth(folders: Iterable[str], roots: Roots) -> Iterator[str]:
     """Yields the folders and all below them, each once however many links lead to it."""
-    pending, seen = folders[::-1], set[Path]()
+    pending, seen = list(folders)[::-1], set[Path]()
     while pending:
         folder = pending.pop()
         if (real := roots.resolve(folder)) not in seen and real.is_dir():
             seen.add(real)
             yield folder
-            inner = _children(folder, "*", roots)
-            pending += [
-                path for path, is_plain in reversed(inner) if not (is_plain or roots.is_file(path))
-            ]
+            inner = (path for path, is_plain in _children(folder, "*", roots) if not is_plain)
+            pending += sorted(filterfalse(roots.is_file, inner), reverse=True)
 
 
 def _matcher(part: str) -> Callable[[str], object]:

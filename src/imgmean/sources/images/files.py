@@ -1,70 +1,62 @@
-"""The parts common to sources of many files: the fingerprint, the shards, and reading a file."""
+"""The parts common to sources of many files: the listing, the fingerprint and the shards."""
 
 import os
 from abc import abstractmethod
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import compress, pairwise
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any, ClassVar, Generic, Self, TypeVar
 
-from xxhash import xxh3_128_intdigest
-
-from imgmean.core.errors import BadRecordError
-from imgmean.core.options import MAX_IMAGE_VALUES, Options
+from imgmean.core.options import Options
 from imgmean.sources.base import Snapshot, Source
 from imgmean.sources.cuts import stable_cuts
 from imgmean.sources.images.selection import Selection
 from imgmean.sources.images.unmatched import unmatched_in_list, with_pattern_notes
 from imgmean.sources.text_files import Lookup, as_text, read_text
-from imgmean.storage.files import fingerprint_of, is_among, may_be_linked
+from imgmean.storage.file_sets import FileSet, may_be_linked, status_of
+from imgmean.storage.overlap import overlapped
 from imgmean.storage.roots import Roots, StrPath
-
-_MAX_FILE_BYTES = 8 * MAX_IMAGE_VALUES
-_FILES_MEASURED = 64
 
 Entry = TypeVar("Entry", bound=tuple[str, Any])
 Detail = TypeVar("Detail")
+Found = TypeVar("Found")
 
 
-def file_reader(roots: Roots) -> Callable[[str], bytes]:
-    """Returns a function that reads a file inside the roots."""
+@dataclass(frozen=True)
+class FilesSource(Source[tuple[str, Sequence[Entry]]], Generic[Entry, Found]):
+    """A source of image files. Its listing is their set, and what else was `Found` with them."""
 
-    def read(file: str) -> bytes:
-        try:
-            with roots.open_raw(file) as opened:
-                if os.fstat(opened.fileno()).st_size > _MAX_FILE_BYTES:
-                    raise BadRecordError(f"is over the limit of {_MAX_FILE_BYTES:,} bytes a file")
-                return opened.read()
-        except (OSError, ValueError) as error:
-            cause = error.strerror if isinstance(error, OSError) else error
-            raise BadRecordError(f"cannot be read: {cause} (looked for {file!r})") from error
+    kept: tuple[FileSet, Found] | None = field(
+        default=None, kw_only=True, compare=False, repr=False
+    )
+    kind: ClassVar[str]  # the start of its fingerprints
+    has_paths = True
 
-    return read
+    @abstractmethod
+    def list_afresh(self) -> tuple[FileSet, Found]: ...
 
+    def listing(self) -> tuple[FileSet, Found]:
+        return self.kept or self.list_afresh()
 
-class ImageFile:
-    """An image file that is read only once, so that the bytes hashed are the bytes decoded."""
+    @property
+    def lists_files(self) -> bool:
+        return True
 
-    def __init__(self, read: Callable[[str], bytes], path: str) -> None:
-        self._read, self._path = read, path
-        self._data: bytes | BadRecordError | None = None
-        self._digest = 0
+    def pinned(self) -> Self:
+        files, _ = listing = self.listing()
+        files.stamps()
+        return replace(self, kept=listing)
 
-    def data(self) -> bytes:
-        if self._data is None:
-            try:
-                self._data = self._read(self._path)
-            except BadRecordError as error:
-                self._data = error
-        if isinstance(self._data, BadRecordError):
-            raise self._data
-        return self._data
+    def files(self) -> Sequence[StrPath]:
+        return self.listing()[0].paths
 
-    def digest(self) -> int:
-        self._digest = self._digest or xxh3_128_intdigest(self.data())
-        return self._digest
+    def file_sets(self) -> list[FileSet]:
+        return [self.listing()[0]]
+
+    def fingerprint(self) -> str:
+        return self.listing()[0].fingerprint(self.kind)
 
 
 class FilesSnapshot(Snapshot[tuple[str, Sequence[Entry]]], Generic[Entry]):
@@ -75,21 +67,20 @@ class FilesSnapshot(Snapshot[tuple[str, Sequence[Entry]]], Generic[Entry]):
         roots: Roots,
         base: Path,
         entries: Sequence[Entry],
-        files: Sequence[str],
+        files: FileSet,
         records_each: Sequence[int] = (),
     ) -> None:
         self._roots, self.base, self._entries, self._files = roots, base, entries, files
         self._records_each = records_each or [1] * len(entries)
         self.records = sum(self._records_each)
-        sample = files[:: len(files) // _FILES_MEASURED + 1]
-        sizes = [os.path.getsize(file) for file in sample if os.path.isfile(file)]
         # Opening a file takes as long as decoding a page of it.
-        self.stored_bytes = (sum(sizes) // max(len(sizes), 1) + 4096) * len(files)
+        self.stored_bytes = (files.usual_size() + 4096) * len(entries)
 
     def count(self) -> int:
         """Counts the records whose files exist, since a list may be copied before its files."""
-        is_there = map(self._roots.is_file, self._files)
-        return sum(compress(self._records_each, is_there))
+        paths = self._files.paths
+        images = paths[len(paths) - len(self._entries) :]  # a list's own file comes first
+        return sum(compress(self._records_each, overlapped(self._roots.is_file, images)))
 
     def split(self, parts: int) -> list[tuple[str, Sequence[Entry]]]:
         step = -(-len(self._entries) // parts) or 1
@@ -105,11 +96,19 @@ class FilesSnapshot(Snapshot[tuple[str, Sequence[Entry]]], Generic[Entry]):
 
 
 @dataclass(frozen=True)
-class ListingSource(Source[tuple[str, Sequence[tuple[str, Detail]]]]):
+class _Parsed(Generic[Detail]):
+    base: Path
+    taken: list[tuple[str, Detail]]
+    written: list[tuple[str, Detail]]  # also those that the selection leaves out
+
+
+@dataclass(frozen=True)
+class ListingSource(FilesSource[tuple[str, Detail], _Parsed[Detail]]):
     """A text file whose entries are each an image's path and a detail, such as its label."""
 
     lookup: Lookup
     selection: Selection = field(default=Selection(), kw_only=True)
+    kind = "list"
 
     @abstractmethod
     def parse(self, text: str) -> list[tuple[str, Detail]]: ...
@@ -130,20 +129,28 @@ class ListingSource(Source[tuple[str, Sequence[tuple[str, Detail]]]]):
         may_be_listed = may_be_linked(real_path) or name in read_text(
             self.name, self.path, self.lookup.roots
         )
-        return may_be_listed and is_among(real_path, self.listed()[2])
+        return may_be_listed and self.listing()[0].includes(real_path)
 
-    def files(self) -> list[StrPath]:
-        return [self.path, *self.listed()[2]]
+    def plainly_owns(self, real_path: Path) -> bool:
+        return real_path == self.path
 
-    def fingerprint(self) -> str:
-        return fingerprint_of("list", self.files())
+    def list_afresh(self) -> tuple[FileSet, _Parsed[Detail]]:
+        # The stat comes first, so that a write during the parsing changes the next fingerprint.
+        status = status_of(self.path)
+        taken = written = self.parse(read_text(self.name, self.path, self.lookup.roots))
+        if self.selection:
+            taken = [entry for entry in written if self.selection.reaches(entry[0])]
+        paths = [path for path, _ in taken]
+        base = self.lookup.base_for(paths)
+        files = [str(self.path), *map(partial(self.lookup.join, str(base)), paths)]
+        return FileSet(files, [status]), _Parsed(base, taken, written)
 
     def snapshot(self, scratch: Path) -> FilesSnapshot[tuple[str, Detail]]:
         return with_pattern_notes(self.name, self.member_snapshot(scratch))
 
     def member_snapshot(self, scratch: Path) -> FilesSnapshot[tuple[str, Detail]]:
-        listed = self._entries()
-        base, entries, files = self._found(listed)
+        files, parsed = self.listing()
+        base, entries, listed = parsed.base, parsed.taken, parsed.written
         if listed and not entries:
             raise self.selection.nothing_left(self.name)
         self.lookup.require_one_base(self.name, [path for path, _ in entries])
@@ -159,16 +166,5 @@ class ListingSource(Source[tuple[str, Sequence[tuple[str, Detail]]]]):
 
     def listed(self) -> tuple[Path, list[tuple[str, Detail]], list[str]]:
         """Returns the base folder, the entries that are taken, and their files."""
-        return self._found(self._entries())
-
-    def _entries(self) -> list[tuple[str, Detail]]:
-        return self.parse(read_text(self.name, self.path, self.lookup.roots))
-
-    def _found(
-        self, entries: list[tuple[str, Detail]]
-    ) -> tuple[Path, list[tuple[str, Detail]], list[str]]:
-        if self.selection:
-            entries = [entry for entry in entries if self.selection.reaches(entry[0])]
-        paths = [path for path, _ in entries]
-        base = self.lookup.base_for(paths)
-        return base, entries, list(map(partial(self.lookup.join, str(base)), paths))
+        files, parsed = self.listing()
+        return parsed.base, parsed.taken, list(map(str, files.paths[1:]))

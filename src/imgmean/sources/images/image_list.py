@@ -11,9 +11,11 @@ from imgmean.core.images import EncodedImage, Label
 from imgmean.core.options import Options
 from imgmean.records.formats.table import IMAGE_ENDINGS, is_image_file
 from imgmean.sources.candidate import Candidate
-from imgmean.sources.images.files import ImageFile, ListingSource, file_reader
+from imgmean.sources.images.files import ListingSource
+from imgmean.sources.images.image_files import ImageFile, image_files
 from imgmean.sources.images.selection import Selection
 from imgmean.sources.text_files import Lookup, as_path, lines_of
+from imgmean.storage.roots import Roots
 
 Entry = tuple[str, Label | None]
 Entries = tuple[str, Sequence[Entry]]
@@ -65,11 +67,16 @@ def names_an_image(line: str) -> bool:
     return bool(re.search(rf"{_ENDING}\b", line, re.IGNORECASE))
 
 
-def image_record(
-    read: Callable[[str], bytes], file: str, entry: Entry, in_list: bool = False
-) -> Record:
-    image, (path, label) = ImageFile(read, file), entry
+def image_records(
+    roots: Roots, locate: Callable[[str], str], entries: Sequence[Entry], in_list: bool = False
+) -> Generator[Record]:
+    """Yields a record for each entry. `locate` tells where an entry's path leads."""
+    files = image_files(roots, (locate(path) for path, _ in entries))
+    for entry, file in zip(entries, files, strict=True):
+        yield _record(file, *entry, in_list)
 
+
+def _record(image: ImageFile, path: str, label: Label | None, in_list: bool) -> Record:
     def unpack(options: Options) -> EncodedImage:
         # Caffe's layers always ask for colour or grey, so "native" asks for the file's own pixels.
         return EncodedImage(image.data(), label, in_list and options.color != "native")
@@ -79,12 +86,11 @@ def image_record(
 
 class ImageListSource(ListingSource[Label | None]):
     format = "image list"
-    has_paths = True
 
     def parse(self, text: str) -> list[Entry]:
         return list(map(parse_line, lines_of(text)))
 
     def read(self, shard: Entries) -> Generator[Record]:
         base, entries = shard
-        record = partial(image_record, file_reader(self.lookup.roots), in_list=True)
-        return (record(self.lookup.join(base, entry[0]), entry) for entry in entries)
+        locate = partial(self.lookup.join, base)
+        return image_records(self.lookup.roots, locate, entries, in_list=True)

@@ -2,15 +2,24 @@
 
 import os
 import re
+import sys
 from collections import deque
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from imgmean.core.errors import SourceNotFoundError, UndeclaredError, brief_names, printable
+from imgmean.core.errors import (
+    ImgmeanError,
+    SourceNotFoundError,
+    UndeclaredError,
+    brief_names,
+    printable,
+)
 from imgmean.records.formats.table import IMAGE_ENDINGS
 from imgmean.sources.images.selection import Selection, literal
 from imgmean.storage.files import reading
+from imgmean.storage.overlap import overlapped
 from imgmean.storage.roots import Roots
 
 ARCHIVE_ENDINGS = (".zip", ".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz", ".tar.zst", ".7z")
@@ -23,6 +32,9 @@ _DOCUMENT_ENDINGS = (
     *(".txt", ".md", ".rst", ".pdf", ".html", ".json", ".jsonl", ".xml", ".yaml", ".yml", ".toml"),
     *(".py", ".pyc", ".sh", ".ipynb", ".log", ".prototxt", ".binaryproto", "readme", "license"),
 )
+DATABASE_FILES = ("data.mdb", "CURRENT")
+# Recognising a folder looks at no more entries than this, so that it is quick for any folder.
+GLANCED_ENTRIES = 256
 _NUMBERED_SHARD = re.compile(r"-\d{5}-of-\d{5}$")
 # A class may have a dot in its name ("st.bernard", "001.ak47"), so only known endings count.
 _PLAINLY_A_FILE = re.compile(
@@ -47,6 +59,14 @@ class _Place(NamedTuple):
     links: int  # how many links lead here
 
 
+class _Contents(NamedTuple):
+    """A folder's entries. Hidden ones are only counted."""
+
+    images: list[str]
+    others: list[tuple[str, bool, bool]]  # a name, whether it is a link, and whether a folder
+    entries: int
+
+
 class Tree:
     """What a walk has found. All paths are relative to the top."""
 
@@ -55,7 +75,9 @@ class Tree:
         self.images: dict[str, list[str]] = {}  # the sorted names that are taken, by prefix
         self.data_files: list[str] = []  # files of other formats that may hold images
         self.unknown_files: list[str] = []  # the remaining files, other than documents
+        self.databases: list[str] = []  # the folders at the top that look like one
         self.passed_over = 0
+        self._entries_left = sys.maxsize
         self._has_left_out = False
         self._dangling: list[str] = []
         self._shared: list[tuple[str, str]] = []  # two prefixes of one folder, in two labels
@@ -66,12 +88,16 @@ class Tree:
         self.images = dict(sorted(self.images.items(), key=lambda item: item[0].split("/")))
         return self
 
-    def may_hold_an_image(self) -> bool:
-        """Walks only as far as the first image, or the first sign of one."""
-        return any(self.images or self._has_left_out or self._dangling for _ in self._steps())
+    def glance(self) -> bool:
+        """Whether there may be an image. It walks only as far as the first sign of one."""
+        self._entries_left = GLANCED_ENTRIES
+        return any(
+            self.images or self._has_left_out or self._dangling or not self._entries_left
+            for _ in self._steps()
+        )
 
-    def paths(self) -> list[str]:
-        return [prefix + name for prefix, names in self.images.items() for name in names]
+    def paths(self, start: str = "") -> list[str]:
+        return [f"{start}{prefix}{name}" for prefix, names in self.images.items() for name in names]
 
     def would_take(self, real_path: Path) -> bool:
         """Whether an image that is written there would join the dataset."""
@@ -110,12 +136,17 @@ class Tree:
         """Lists one folder in each step. Links wait, so that a folder's real place comes first."""
         linked = deque([_Place("", str(self.top), 0)])
         while linked:
-            pending = [linked.popleft()]
+            if not self._claim(top := linked.popleft()):
+                continue
+            pending = [overlapped(self._read, [top])]  # the folders still to come at each depth
             while pending:
-                if self._claim(place := pending.pop()):
-                    inner = self._list(place)
+                if not (found := next(pending[-1], None)):
+                    pending.pop()
+                elif (place := found[0]) is top or self._claim(place):
+                    inner = self._take(*found)
                     linked += (each for each in inner if each.links > place.links)
-                    pending += (each for each in reversed(inner) if each.links == place.links)
+                    below = [each for each in inner if each.links == place.links]
+                    pending.append(overlapped(self._read, below))
                     yield
 
     def _claim(self, place: _Place) -> bool:
@@ -131,27 +162,43 @@ class Tree:
             self._shared.append((first.prefix, place.prefix))
         return False
 
-    def _list(self, place: _Place) -> list[_Place]:
+    def _read(self, place: _Place) -> tuple[_Place, _Contents | ImgmeanError]:
+        """Lists a folder, perhaps ahead of its turn and in another thread."""
+        images, others, count = [], [], 0
+        try:
+            with reading(self.name), self.roots.listing(place.real) as entries:
+                for entry in islice(entries, self._entries_left):
+                    count += 1
+                    if (name := entry.name).startswith("."):
+                        continue
+                    is_folder = entry.is_dir(follow_symlinks=False)
+                    if is_image(name) and not is_folder:
+                        images.append(name)  # a link is checked against the roots when it is read
+                    else:
+                        others.append((name, entry.is_symlink(), is_folder))
+        except ImgmeanError as error:
+            return place, error
+        return place, _Contents(images, others, count)
+
+    def _take(self, place: _Place, contents: _Contents | ImgmeanError) -> list[_Place]:
         """Records a folder's files, and returns the folders in it."""
-        names, inner, count = [], [], 0
-        with reading(self.name), self.roots.listing(place.real) as entries:
-            for entry in entries:
-                count += 1
-                if (name := entry.name).startswith("."):
+        if isinstance(contents, ImgmeanError):
+            raise contents
+        (names, others, count), inner = contents, []
+        for name, is_link, is_folder in others:
+            if is_link or is_folder:
+                if self.selection.excludes(f"{place.prefix}{name}/"):
+                    self._has_left_out = True
                     continue
-                if is_image(name) and not entry.is_dir(follow_symlinks=False):
-                    names.append(name)  # a link is checked against the roots when it is read
+                if folder := self._as_folder(place, name, is_link):
+                    inner.append(folder)
                     continue
-                if entry.is_symlink() or entry.is_dir():
-                    if self.selection.excludes(f"{place.prefix}{name}/"):
-                        self._has_left_out = True
-                        continue
-                    if folder := self._as_folder(place, entry):
-                        inner.append(folder)
-                        continue
-                is_document = name.lower().endswith(_DOCUMENT_ENDINGS)
-                if not is_document and self.selection.takes(path := place.prefix + name):
-                    (self.data_files if _is_data(name) else self.unknown_files).append(path)
+            if name in DATABASE_FILES and place.prefix.count("/") == 1 and not place.links:
+                self.databases.append(place.prefix[:-1])
+            is_document = name.lower().endswith(_DOCUMENT_ENDINGS)
+            if not is_document and self.selection.takes(path := place.prefix + name):
+                (self.data_files if _is_data(name) else self.unknown_files).append(path)
+        self._entries_left = max(self._entries_left - count, 0)
         if self.selection:
             self._has_left_out |= bool(names)
             names = [name for name in names if self.selection.takes(place.prefix + name)]
@@ -163,16 +210,16 @@ class Tree:
             self.images[place.prefix] = sorted(names)
         return sorted(inner)
 
-    def _as_folder(self, parent: _Place, entry: os.DirEntry[str]) -> _Place | None:
-        path, real = parent.prefix + entry.name, os.path.join(parent.real, entry.name)
-        if not entry.is_symlink():
+    def _as_folder(self, parent: _Place, name: str, is_link: bool) -> _Place | None:
+        path, real = parent.prefix + name, os.path.join(parent.real, name)
+        if not is_link:
             is_private = real == str(self.roots.private)
             return None if is_private else _Place(f"{path}/", real, parent.links)
         if self.roots.allowed:
             self.roots.resolve(real)  # the link is refused whether or not anything is there
-        if os.path.isdir(entry.path):
+        if os.path.isdir(real):
             return _Place(f"{path}/", str(self.roots.resolve(real)), parent.links + 1)
-        is_file = _is_data(entry.name) or _PLAINLY_A_FILE.match(entry.name.lower())
-        if not (is_file or os.path.exists(entry.path)):
+        is_file = _is_data(name) or _PLAINLY_A_FILE.match(name.lower())
+        if not (is_file or os.path.exists(real)):
             self._dangling.append(path)
         return None

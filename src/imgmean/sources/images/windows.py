@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Generator, Sequence
+from ctypes import c_float
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 
@@ -16,12 +17,14 @@ from imgmean.records.decoding import with_picture
 from imgmean.records.formats.table import pictures_of
 from imgmean.records.picture import Picture
 from imgmean.sources.candidate import Candidate
-from imgmean.sources.images.files import ImageFile, ListingSource, file_reader
+from imgmean.sources.images.files import ListingSource
+from imgmean.sources.images.image_files import ImageFile, image_files
 from imgmean.sources.images.selection import Selection
 from imgmean.sources.text_files import Lookup, as_path
 
 # The header has the image's index, path, channels, height, width and number of windows.
 IMAGE_HEADER = re.compile(r"\s*+#\s*+\d++\s++(\S.{0,4096}?)(?:\s++\d++){3}\s++(\d{1,9})(?!\S)")
+_LIMIT = 2.0**31  # of a number's magnitude
 
 Window = tuple[int, int, int, int, int]  # label, then left, top, right and bottom, inclusive
 Entry = tuple[str, list[Window]]
@@ -51,9 +54,9 @@ class Sampling:
 
         Caffe compares in float32.
         """
-        if np.float32(overlap) >= np.float32(self.fg_threshold):
+        if (overlap := c_float(overlap).value) >= c_float(self.fg_threshold).value:
             return label if self.fg_fraction > 0 else None
-        is_background = np.float32(overlap) < np.float32(self.bg_threshold)
+        is_background = overlap < c_float(self.bg_threshold).value
         return 0 if is_background and self.fg_fraction < 1 else None
 
     def grown(self, left: int, top: int, right: int, bottom: int) -> list[int]:
@@ -70,7 +73,6 @@ class Sampling:
 class WindowSource(ListingSource[list[Window]]):
     sampling: Sampling = field(default_factory=Sampling)
     format = "windows"
-    has_paths = True
 
     def parse(self, text: str) -> list[Entry]:
         blocks = filter(str.strip, re.split(r"(?m)^(?=[ \t]*#\s*\d)", text))
@@ -80,9 +82,11 @@ class WindowSource(ListingSource[list[Window]]):
         return [len(windows) for _, windows in entries]
 
     def read(self, shard: Entries) -> Generator[Record]:
-        (base, entries), read = shard, file_reader(self.lookup.roots)
-        for path, windows in entries:
-            file = ImageFile(read, self.lookup.join(base, path))
+        base, entries = shard
+        files = image_files(
+            self.lookup.roots, (self.lookup.join(base, path) for path, _ in entries)
+        )
+        for (path, windows), file in zip(entries, files, strict=True):
             picture = cache(partial(_picture, file))
             for window in windows:
                 key = f"{printable(path)} {' '.join(map(str, window[1:]))}"
@@ -92,7 +96,7 @@ class WindowSource(ListingSource[list[Window]]):
 
     def labels(self) -> set[int]:
         """Returns the labels of the foreground windows, and 0 if there is a background window."""
-        of_both_kinds = replace(self, sampling=replace(self.sampling, fg_fraction=0.5))
+        of_both_kinds = replace(self, sampling=replace(self.sampling, fg_fraction=0.5), kept=None)
         return {window[0] for _, windows in of_both_kinds.listed()[1] for window in windows}
 
     def _content(self, file: ImageFile, window: Window) -> object:
@@ -119,17 +123,15 @@ class WindowSource(ListingSource[list[Window]]):
         try:
             if not header:
                 raise ValueError
-            rows = (
-                np.array(block[header.end() :].split(), float).reshape(int(header[2]), 6).tolist()
-            )
-            if not all(abs(number) < 2**31 for row in rows for number in row):
+            numbers = list(map(float, block[header.end() :].split()))
+            if len(numbers) != 6 * int(header[2]) or not all(map(_LIMIT.__gt__, map(abs, numbers))):
                 raise ValueError
-            labelled = ((self.sampling.label_of(int(row[0]), row[1]), row[2:]) for row in rows)
-            return as_path(header[1]), [
-                (label, int(left), int(top), int(right), int(bottom))
-                for label, (left, top, right, bottom) in labelled
-                if label is not None
-            ]
+            windows: list[Window] = []
+            for row in range(0, len(numbers), 6):
+                written, overlap, left, top, right, bottom = numbers[row : row + 6]
+                if (label := self.sampling.label_of(int(written), overlap)) is not None:
+                    windows.append((label, int(left), int(top), int(right), int(bottom)))
+            return as_path(header[1]), windows
         except ValueError:
             start = printable(" ".join(block[:80].split()[:3]))
             raise UnknownFormatError(

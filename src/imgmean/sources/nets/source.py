@@ -4,7 +4,7 @@ import zlib
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from imgmean.core.batches import Batch
 from imgmean.core.errors import (
@@ -27,6 +27,7 @@ from imgmean.sources.lmdb import source as lmdb
 from imgmean.sources.nets.layers import DataLayer, choose_layer
 from imgmean.sources.nets.prototxt import read_prototxt
 from imgmean.sources.text_files import Lookup, as_text
+from imgmean.storage.file_sets import FileSet
 from imgmean.storage.files import reading
 from imgmean.storage.roots import Roots, StrPath
 
@@ -48,6 +49,13 @@ class NetSource(Source[Any]):
     layer_digest: str
     format = "net"
 
+    @property
+    def lists_files(self) -> bool:
+        return self.dataset.lists_files
+
+    def pinned(self) -> Self:
+        return replace(self, dataset=self.dataset.pinned())
+
     def adjust(self, options: Options) -> Options:
         resize, color = options.resize or self.resize, options.color or self.color
         try:
@@ -58,11 +66,17 @@ class NetSource(Source[Any]):
     def owns(self, real_path: Path) -> bool:
         return real_path == self.path or self.dataset.owns(real_path)
 
+    def plainly_owns(self, real_path: Path) -> bool:
+        return real_path == self.path or self.dataset.plainly_owns(real_path)
+
     def size_hint(self) -> int | None:
         return self.dataset.size_hint()
 
     def files(self) -> Sequence[StrPath]:
         return self.dataset.files()
+
+    def file_sets(self) -> list[FileSet]:
+        return self.dataset.file_sets()
 
     def fingerprint(self) -> str:
         return f"{self.dataset.fingerprint()}-{self.layer_digest}"
