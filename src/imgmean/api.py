@@ -7,14 +7,14 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from imgmean.core.errors import InvalidOptionError
+from imgmean.core.errors import InvalidOptionError, OutputError
 from imgmean.core.options import Options
 from imgmean.engine.cache import Cache
-from imgmean.engine.computation import Computation, OnProgress
+from imgmean.engine.computation import Computation, OnListing, OnProgress
 from imgmean.engine.pool import Pool
 from imgmean.engine.waiting import Waiter
 from imgmean.engine.warm_pools import KEEP_WARM_SECONDS, WarmPools
-from imgmean.outputs.destination import Destination, check_all
+from imgmean.outputs.destination import Destination, check_all, check_deferred
 from imgmean.outputs.result import Result
 from imgmean.sources.table import open_source
 from imgmean.storage.roots import StrPath
@@ -68,16 +68,32 @@ def compute_paths(
     outputs: Sequence[Destination],
     on_progress: OnProgress,
     cache: Cache | None,
+    on_listing: OnListing | None = None,
 ) -> Result:
     """Computes a result for `compute` or a command.
 
-    It checks `outputs`, but does not write them.
+    It checks `outputs`, which may be deferred, but does not write them.
     """
     waiter = Waiter()
     source = waiter.open(lambda: open_source(paths, options=options), paths)
-    check_all(outputs, source)
+    check_listing = partial(check_deferred, outputs)
+    try:
+        check_all(outputs, source)
+    except OutputError:
+        check_listing(source)  # no error may suggest `overwrite` for one of the dataset's files
+        raise
     needs_mean_image = any(output.needs_mean_image for output in outputs)
-    computation = Computation(source, options, pool, needs_mean_image, on_progress, cache, waiter)
+    computation = Computation(
+        source,
+        options,
+        pool,
+        needs_mean_image,
+        on_progress,
+        cache,
+        waiter,
+        [check_listing],
+        on_listing,
+    )
     return Result.of(computation.run())
 
 

@@ -115,20 +115,29 @@ def test_bad_usage_exits_with_2(arguments):
     assert "Traceback" not in done.stderr
 
 
-def test_a_terminal_gets_a_progress_bar(dataset):
+def shown_on_a_terminal(*arguments):
     as_if_slow = (
         "from imgmean_app.cli import main, progress; progress._QUIET_SECONDS = 0; main.main()"
     )
     ours, theirs = pty.openpty()
-    command, shown = [BIN / "python", "-c", as_if_slow, "compute", dataset], b""
+    command, shown = [BIN / "python", "-c", as_if_slow, "compute", *arguments], b""
     with subprocess.Popen(command, stderr=theirs, env={**os.environ, "TERM": "xterm"}):
         os.close(theirs)
         with suppress(OSError):
             while True:
                 shown += os.read(ours, 4096)
     os.close(ours)
-    assert b"100%" in shown
+    return shown
+
+
+def test_a_terminal_gets_a_progress_bar(dataset):
+    assert b"100%" in (shown := shown_on_a_terminal(dataset))
     assert b"20 records" in shown
+
+
+def test_the_bar_counts_files_until_it_can_count_records(images, tmp_path):
+    shown = shown_on_a_terminal(write_folder(tmp_path, images), "--workers=0")
+    assert shown.rindex(b"20 files listed") < shown.index(b"20 records")
 
 
 @pytest.mark.parametrize(

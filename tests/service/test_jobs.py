@@ -31,7 +31,7 @@ def test_from_a_path_to_its_files(service, folder, images):
     job = service.get(answer.headers["location"], params={"wait": 60}).json()
 
     assert (job["status"], job["error"]) == ("succeeded", None)
-    assert job["progress"] == {"done": 20, "total": 20}
+    assert job["progress"] == {"done": 20, "total": 20, "listed": None}
     assert job["created_at"] <= job["started_at"] <= job["finished_at"]
     assert job["result"]["channel_std"] == pytest.approx(images.std(axis=(0, 2, 3)))
     assert (

@@ -43,6 +43,10 @@ class Cluster(ExitStack):
             map(int, self._decoded.read_text().split() if self._decoded.exists() else ())
         )
 
+    def listings(self):
+        """Returns the pid of each process that the fault `listing` saw list the dataset."""
+        return list(map(int, (self.root / "listed.log").read_text().split()))
+
     def log(self):
         return self.state.with_suffix(".log").read_text()
 

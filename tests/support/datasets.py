@@ -31,6 +31,19 @@ def write_folder(folder, images):
     return folder / "train"
 
 
+def write_many_pictures(folder, image, count=1100):
+    """Writes one image many times, as `many` and as `many.txt`. The last file is `last.png`."""
+    (folder / "many").mkdir()
+    names, data = (
+        [*(f"{index:04}" for index in range(count - 1)), "last"],
+        image_file(".png", image),
+    )
+    for name in names:
+        (folder / f"many/{name}.png").write_bytes(data)
+    write_text(folder / "many.txt", (f"many/{name}.png" for name in names))
+    return folder / "many"
+
+
 def write_hdf5(path, images, **settings):
     with h5py.File(path, "w") as file:
         file.create_dataset("data", data=images, **settings)

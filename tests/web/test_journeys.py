@@ -8,7 +8,9 @@ import psutil
 import pytest
 from playwright.sync_api import expect
 
+from tests.support.clusters import Cluster
 from tests.support.databases import write_lmdb
+from tests.support.datasets import write_many_pictures
 from tests.support.programs import Service, eventually
 from tests.support.records import noise, raw
 from tests.support.reference import mean_file
@@ -135,3 +137,16 @@ def test_a_running_job_is_followed_and_cancelled(visit, service, folder, stalled
     page.keyboard.press("Enter")  # The button has kept the focus.
     expect(row).to_contain_text("Cancelled")
     assert service.job(stalled_job)["status"] == "cancelled"
+
+
+@pytest.fixture
+def listing_service(tmp_path, images):
+    """This service is held up near the end of listing the folder `many`."""
+    write_many_pictures(tmp_path, images[0]), (tmp_path / "hold").touch()
+    with Cluster(tmp_path) as cluster:
+        yield cluster.api_with_worker("listing")
+
+
+def test_a_job_shows_how_many_files_it_has_listed(listing_service, visit):
+    page = visit(listing_service, f"#/jobs/{listing_service.submit('many', wait=0)['id']}")
+    expect(page.get_by_text("Listing files: 1,024 so far")).to_be_visible()

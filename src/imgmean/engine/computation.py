@@ -5,7 +5,7 @@
 
 import sys
 import time
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -21,6 +21,7 @@ from imgmean.engine.merge import Merged
 from imgmean.engine.plan import Plan, make_plan
 from imgmean.engine.pool import Pool
 from imgmean.engine.scan import ScannedShard, Scanner, Task
+from imgmean.engine.survey import Check, Parcel
 from imgmean.engine.waiting import Waiter
 from imgmean.sources.base import Source
 from imgmean.stats.base import Context
@@ -31,6 +32,8 @@ from imgmean.storage.scratch import scratch_folder
 # The callback receives the records done and their total, which may be an estimate or unknown. It is
 # called several times a second, and may raise to stop the computation.
 OnProgress = Callable[[int, int | None], None]
+# While files are being listed, this callback takes the other's place. It receives their number.
+OnListing = Callable[[int], None]
 
 T = TypeVar("T")
 
@@ -44,6 +47,8 @@ class Computation:
     on_progress: OnProgress = lambda done, total: None
     cache: Cache | None = None
     waiter: Waiter = field(default_factory=Waiter)
+    checks: Sequence[Check] = ()  # a reader process runs them on the listing, before any work
+    on_listing: OnListing | None = None
 
     def __post_init__(self) -> None:
         source, options = self.source, self.source.adjust(self.options)
@@ -51,13 +56,19 @@ class Computation:
         self._context = Context(
             source.name, self.options, self.needs_mean_image, source.decoded_order
         )
-        self._guard = VersionGuard(source, self.pool, self.waiter, self._tick)
         self._started_at = time.time()
         self._progress: tuple[int, int | None] = 0, None
-        if self.cache:
+        checks = list(self.checks)
+        if self.cache and source.lists_files and not self.cache.is_private:
+            self.cache = replace(self.cache, folder=self.cache.folder.absolute())
+            checks.append(self.cache.prepare)  # only the listing tells if the dataset holds it
+        elif self.cache:
             self.cache.prepare(source)
         if source.format == "hdf5":  # otherwise each reader in turn delays a step to import this
             self.pool.preload("h5py")
+        self._guard = VersionGuard(
+            source, self.pool, self.waiter, checks, self._tick, self._report_listing
+        )
 
     def run(self) -> Merged:
         def take_all_steps(fingerprint: str) -> Merged:
@@ -74,10 +85,12 @@ class Computation:
         """
 
         def work_once(fingerprint: str) -> T:
+            self._progress = 0, None
             try:
                 return work(fingerprint)
-            finally:
+            except BaseException:
                 self._progress = 0, None
+                raise
 
         try:
             return self._guard.run(work_once)
@@ -94,8 +107,12 @@ class Computation:
     def plan(self, fingerprint: str, folder: Path) -> Plan:
         """Cuts the dataset into shards. They can be scanned for as long as `folder` exists."""
         cache_bytes = self.cache.max_bytes if self.cache else 0
-        make = partial(make_plan, self.source, self.options, fingerprint, folder, cache_bytes)
-        return self.pool.call(make, self._tick)
+        arguments, found = (self.options, fingerprint, folder, cache_bytes), self._guard.survey
+        if not (found and found.listing):
+            return self.pool.call(partial(make_plan, self.source, *arguments), self._tick)
+        self._guard.survey = None  # the scan has no use for the listing, which may be large
+        plan = self.pool.call(partial(_plan_listed, found.listing, *arguments), self._tick)
+        return replace(plan, listed_at=found.ended_at, listing_seconds=found.seconds)
 
     def readers_for(self, plan: Plan) -> int:
         """Returns how many reader processes would scan the plan's shards at once."""
@@ -110,15 +127,12 @@ class Computation:
         An index is taken only when fewer than `at_once` shards are unfinished. Close the generator
         when leaving early: that stops the readers which are still busy.
         """
-        tasks = (
-            Task(
-                index,
-                plan.shards[index],
-                folder / plan.file_name(index),
-                self.cache if index < plan.cached_shards else None,
-            )
-            for index in indices
-        )
+
+        def task(index: int) -> Task:
+            self._guard.has_scanned = True
+            cache = self.cache if index < plan.cached_shards else None
+            return Task(index, plan.shards[index], folder / plan.file_name(index), cache)
+
         try:
             scanner = Scanner(self.source, plan.layout, self._context, self._device_for(plan))
             with self.pool.fitting(plan.memory) as readers:
@@ -128,7 +142,7 @@ class Computation:
                     count = readers()
                     return min(count, at_once) if count < self.pool.size else at_once
 
-                yield from self.pool.map(scanner, tasks, self._tick, unfinished)
+                yield from self.pool.map(scanner, map(task, indices), self._tick, unfinished)
         except DeviceError:
             self.pool.gpu.close()  # a CUDA context cannot be used again after a fault
             raise
@@ -176,8 +190,18 @@ class Computation:
         self._progress = done, total
         self._tick()
 
+    def _report_listing(self, files: int) -> None:
+        if files and self.on_listing:
+            self.on_listing(files)
+        else:
+            self._report(0, None)
+
     def _tick(self) -> None:
         self.on_progress(*self._progress)
+
+
+def _plan_listed(listing: Parcel, *arguments: Any) -> Plan:
+    return make_plan(listing.open(), *arguments)
 
 
 def _as_they_appear(plan: Plan, folder: Path, scanning: Iterator[ScannedShard]) -> Iterator[int]:

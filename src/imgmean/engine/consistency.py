@@ -1,7 +1,7 @@
 """Makes sure that a result is of one version of the dataset, and of a finished one."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import BrokenExecutor
 from functools import partial
 from typing import Any, TypeVar
@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from imgmean.core.errors import DatasetChangingError, ImgmeanError, ReaderCrashedError
 from imgmean.engine.plan import useful_readers
 from imgmean.engine.pool import Pool
+from imgmean.engine.survey import Check, Survey, survey
 from imgmean.engine.waiting import MAY_BE_NEW, Waiter
 from imgmean.engine.writer_detection import WaitReason
 from imgmean.sources.base import Source
@@ -27,14 +28,25 @@ class _BeingWrittenError(Exception):
 class VersionGuard:
     """Repeats work until the dataset stays unchanged throughout it.
 
-    `tick` is called several times a second, and may raise to give up.
+    `tick` is called several times a second, and may raise to give up. While the dataset is being
+    listed, `tick_listing` takes its place, and gets the number of files so far. `checks` run on
+    each version, before the work.
     """
 
     def __init__(
-        self, source: Source[Any], pool: Pool, waiter: Waiter, tick: Callable[[], None]
+        self,
+        source: Source[Any],
+        pool: Pool,
+        waiter: Waiter,
+        checks: Sequence[Check],
+        tick: Callable[[], None],
+        tick_listing: Callable[[int], None],
     ) -> None:
-        self._source, self._pool, self._waiter, self._tick = source, pool, waiter, tick
+        self._source, self._pool, self._waiter, self._checks = source, pool, waiter, checks
+        self._tick, self._tick_listing = tick, tick_listing
         self._has_fingerprinted = False
+        self.survey: Survey | None = None  # of the version that is being worked on
+        self.has_scanned = False  # the work sets this when it reads any shard
 
     def run(self, work: Callable[[str], T]) -> T:
         """Waits for any writer, then returns the result of `work` on one version of the dataset."""
@@ -91,8 +103,13 @@ class VersionGuard:
                         "may be damaged, or memory may have run out: then pass fewer `workers`."
                     ) from crash
             else:
-                if self.has_fingerprint(fingerprint):
+                # Work that scanned nothing either made a plan from the listing, or merged shards
+                # that were scanned before it. So a second listing would tell nothing more.
+                needs_check = self.has_scanned or not self._source.lists_files
+                if not needs_check or self.has_fingerprint(fingerprint):
                     return outcome
+            finally:
+                self.survey = None
             has_changed = True
             time.sleep(_PAUSE_SECONDS * bool(tries_left))
         # Wait for a writer that started during the last try, or left the dataset unreadable.
@@ -102,13 +119,13 @@ class VersionGuard:
 
     def _checked_fingerprint(self) -> str:
         """Returns the fingerprint. Raises _BeingWrittenError if a writer is detected."""
-        check = partial(self._waiter.detector.check, self._source)
-        fingerprint, wait_reason = self._pool.call(check, self._tick)
-        if wait_reason:
-            raise _BeingWrittenError(wait_reason)
-        self._has_fingerprinted = True
+        detector = self._waiter.detector
+        found = survey(self._source, detector, self._checks, self._pool, self._tick_listing)
+        if found.wait_reason:
+            raise _BeingWrittenError(found.wait_reason)
+        self.survey, self._has_fingerprinted, self.has_scanned = found, True, False
         self._waiter.proceed()
-        return fingerprint
+        return found.fingerprint
 
     def _writer_behind(self, error: ImgmeanError) -> WaitReason | None:
         check = partial(self._waiter.detector.check_after_error, self._source, str(error))

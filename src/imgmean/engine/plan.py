@@ -4,6 +4,7 @@ import json
 import math
 import os
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
@@ -31,6 +32,7 @@ _MIN_IMAGES_A_SHARD = 64
 # A job keeps the statistics files of all its shards until it ends.
 _MAX_FILES_BYTES, _SHARDS_AT_ANY_SIZE = 8 << 30, 64
 _RECORDS_TRIED = _SOURCES_LISTED = 100
+_FRESH_FOR_LISTINGS = 3
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,8 @@ class Plan:
     source_count: int = 1
     notes: list[str] = field(default_factory=list)  # for the report
     memory: MemoryNeeds = field(default_factory=MemoryNeeds)
+    listed_at: float = 0  # when the listing of its files ended, by the wall clock
+    listing_seconds: float = 0
     id: str = field(default_factory=lambda: os.urandom(4).hex())
 
     def file_name(self, index: int) -> str:
@@ -62,6 +66,11 @@ class Plan:
     def work_bytes(self) -> int:
         """How many raw bytes could be summed in the time that the whole dataset takes."""
         return round(self.seconds * _BYTES_A_SECOND)
+
+    @property
+    def is_fresh(self) -> bool:
+        """Whether the listing is so recent that a new one would be about as old when it ended."""
+        return abs(time.time() - self.listed_at) < _FRESH_FOR_LISTINGS * self.listing_seconds
 
     def seconds_for(self, shards: int) -> float:
         return self.seconds * shards / max(len(self.shards), 1)

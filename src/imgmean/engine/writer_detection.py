@@ -9,16 +9,20 @@ import os
 import re
 import stat
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from imgmean.core.errors import ImgmeanError
 from imgmean.records.formats.table import IMAGE_ENDINGS
 from imgmean.sources.base import Source
 from imgmean.storage import open_files
+from imgmean.storage.file_sets import FileSet, status_of
+from imgmean.storage.overlap import overlapped
 from imgmean.storage.roots import ANYWHERE, Roots, StrPath
 
 RECENT_SECONDS = 60
@@ -57,7 +61,7 @@ class WriterDetector:
         has_many_files = is_slow and source.size_hint() is None
         if has_many_files and not (self.settle_seconds or self._may_have_writer(source.path)):
             return fingerprint, None
-        paths = source.files()
+        paths = _telling_files(source.file_sets())
         files = _statuses(paths)
         # LevelDB opens a new, empty log for writing even for a program that only reads.
         written = {path: each for path, each in files.items() if not _is_empty_log(path, each)}
@@ -167,17 +171,29 @@ def _held_by(process: str) -> WaitReason:
     )
 
 
+def _telling_files(sets: Sequence[FileSet]) -> list[StrPath]:
+    """Returns the files that could tell of a writer: the newest, and those open for writing."""
+    paths = [path for files in sets for path in files.paths]
+    if len(paths) <= _MAX_LEASES:
+        return paths
+    stamps = [files.stamps() for files in sets]
+    modified = np.concatenate([each.modified for each in stamps])
+    changed = np.concatenate([each.changed for each in stamps])
+    written, is_telling = np.minimum(modified, changed), np.zeros(len(paths), bool)
+    # One more than can be leased shows that the leases do not cover the whole dataset.
+    count = _MAX_LEASES + 1
+    for times in (modified, changed, written):
+        is_telling[np.argpartition(times, -count)[-count:]] = True
+    if time.time() - written.max() < RECENT_SECONDS:
+        held = np.array([each.status.st_ino for each in open_files.open_for_writing()], np.uint64)
+        is_telling |= np.isin(np.concatenate([each.inodes for each in stamps]), held)
+    return [paths[index] for index in np.flatnonzero(is_telling)]
+
+
 def _statuses(paths: Iterable[StrPath]) -> _Files:
     """Returns the status of each path that is a regular file."""
-    files = {}
-    for path in paths:
-        try:
-            status = os.stat(path)
-        except (OSError, ValueError):
-            continue
-        if stat.S_ISREG(status.st_mode):
-            files[os.fspath(path)] = status
-    return files
+    found = overlapped(lambda path: (os.fspath(path), status_of(path)), paths)
+    return {path: status for path, status in found if status and stat.S_ISREG(status.st_mode)}
 
 
 def _identity(status: os.stat_result) -> tuple[int, int]:

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +23,7 @@ class Destination:
     roots: Roots = ANYWHERE
     is_binaryproto: bool = False  # write that format whatever the name's ending
     unless_same: bool = False  # leave the file alone if it already has the same bytes
+    deferred_path: Path | None = None  # the real path that is left to `check_deferred`
 
     @property
     def ending(self) -> str:
@@ -32,13 +33,22 @@ class Destination:
     def needs_mean_image(self) -> bool:
         return not is_report(self.ending)
 
+    def deferred(self) -> "Destination":
+        """Returns a copy whose `check` lists no dataset, unless its name comes to lead elsewhere.
+
+        The caller must have `check_deferred` run on the dataset's listing before it writes.
+        """
+        return replace(self, deferred_path=self.roots.resolve(self.name))
+
     def check(self, source: Source[Any] | None) -> Path:
         """Returns the real path. Raises OutputError unless a result may be written there."""
         path = self.roots.resolve(self.name)
         with _writing(self.name):
-            if source and source.owns(path):
-                problem = f"it would be part of the dataset {source.name}.\nName a file outside it"
-            elif not path.parent.is_dir():
+            if source and (source.plainly_owns if path == self.deferred_path else source.owns)(
+                path
+            ):
+                raise _part_of(source, self)
+            if not path.parent.is_dir():
                 problem = f"the folder {path.parent} does not exist.\nCreate it first"
             elif os.fspath(self.name).endswith("/") or (path.exists() and not path.is_file()):
                 problem = "it is a folder or a device.\nName a file"
@@ -83,6 +93,21 @@ def check_all(outputs: Sequence[Destination], source: Source[Any] | None) -> lis
         if formats.setdefault(path, format_of(output.ending)) != format_of(output.ending):
             raise OutputError(f"{output.name}: another output is the same file.\nName another.")
     return paths
+
+
+def check_deferred(outputs: Sequence[Destination], source: Source[Any]) -> None:
+    """Raises OutputError if one of the deferred outputs would be part of the dataset."""
+    for output in outputs:
+        with _writing(output.name):
+            if output.deferred_path and source.owns(output.deferred_path):
+                raise _part_of(source, output)
+
+
+def _part_of(source: Source[Any], output: Destination) -> OutputError:
+    return OutputError(
+        f"{output.name}: cannot write this: it would be part of the dataset {source.name}.\n"
+        "Name a file outside it."
+    )
 
 
 def _refuse_several_existing(outputs: Sequence[Destination]) -> None:

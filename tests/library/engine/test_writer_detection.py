@@ -16,13 +16,13 @@ import imgmean
 from imgmean.core import errors
 from imgmean.engine import waiting, writer_detection
 from imgmean.engine.writer_detection import WriterDetector
-from imgmean.sources.images.folder import FolderSource
+from imgmean.sources.arrays.hdf5.source import Hdf5Source
 from imgmean.sources.table import open_source
 from imgmean.storage import open_files
 from imgmean.storage.roots import Roots
 from imgmean_app.cli.main import parse
 from tests.support.databases import open_leveldb, write_leveldb, write_lmdb
-from tests.support.datasets import SOURCES, write_folder, write_hdf5, write_list
+from tests.support.datasets import SOURCES, write_hdf5, write_list
 from tests.support.programs import BIN, aged, run
 from tests.support.records import raw
 from tests.support.reference import assert_result, mean_file
@@ -215,21 +215,21 @@ def test_an_old_dataset_needs_no_look_at_other_processes(dataset):
     assert not asked.mock_calls
 
 
-def test_a_large_folder_is_listed_again_only_if_it_may_have_a_writer(images, tmp_path, monkeypatch):
+def test_a_slow_source_is_opened_again_only_if_it_may_have_a_writer(images, tmp_path, monkeypatch):
     monkeypatch.setattr(writer_detection, "_MANY_FILES_SECONDS", -1)
-    path, everywhere = write_folder(tmp_path, images), open_files.open_for_writing
-    monkeypatch.setattr(  # other tests may be writing pictures
+    path, everywhere = SOURCES["hdf5-list"](tmp_path, images), open_files.open_for_writing
+    monkeypatch.setattr(  # other tests may be writing arrays
         open_files,
         "open_for_writing",
         lambda: (each for each in everywhere() if each.path.startswith(f"{tmp_path}/")),
     )
     with (
-        mock.patch.object(FolderSource, "fingerprint"),
-        mock.patch.object(FolderSource, "files") as files,
+        mock.patch.object(Hdf5Source, "fingerprint"),
+        mock.patch.object(Hdf5Source, "files") as files,
     ):
         assert not wait_reason_of(path)
     files.assert_not_called()
-    with holding_open(OPEN_FILE, min(path.rglob("*.png"))):
+    with holding_open(OPEN_FILE, tmp_path / "a.h5"):
         assert wait_reason_of(path)
 
 

@@ -34,6 +34,20 @@ if "decoder" in faults:
 
     cv2.imdecode = faulty_decode
 
+if "listing" in faults:
+    stat = os.stat
+
+    def watched_stat(path, **settings):
+        """Logs each stat of `last.png`, and holds it up for as long as the file `hold` exists."""
+        if str(path).endswith("last.png"):
+            with open("listed.log", "a") as log:
+                log.write(f"{os.getpid()}\n")
+            while os.path.exists("hold"):
+                time.sleep(0.02)
+        return stat(path, **settings)
+
+    os.stat = watched_stat
+
 if "freeze" in faults:
     replace = os.replace
 

@@ -32,6 +32,7 @@ jobs = sa.Table(
     sa.Column("base", sa.LargeBinary, nullable=False),
     # This count detects a job that keeps killing its worker.
     sa.Column("attempts_since_progress", sa.Integer, nullable=False, default=0),
+    # While `total` is null, `done` counts the files that have been listed, and not records.
     sa.Column("done", sa.BigInteger, nullable=False, default=0),
     sa.Column("total", sa.BigInteger),
     sa.Column("result", sa.JSON),

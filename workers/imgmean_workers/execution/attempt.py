@@ -25,7 +25,7 @@ from imgmean.engine.merge import Merged
 from imgmean.engine.plan import Plan
 from imgmean.engine.pool import Pool
 from imgmean.engine.waiting import Waiter
-from imgmean.outputs.destination import Destination, check_all
+from imgmean.outputs.destination import Destination, check_all, check_deferred
 from imgmean.outputs.result import Result
 from imgmean_workers.db.queue import QueueName
 from imgmean_workers.db.rows import JobRow
@@ -132,7 +132,7 @@ class Attempt:
             if plan and job.next_shard < len(plan.shards):
                 self._pool.start()
                 # The merge would miss a change that is undone before the job ends, so check now.
-                if computation.has_fingerprint(job.fingerprint):
+                if plan.is_fresh or computation.has_fingerprint(job.fingerprint):
                     missing = plan.missing_from(workspace.path)
                     claims = Claims(self._node.queue, self._row, self._queue_name, plan, missing)
                     return self._scan_claimed(computation, plan, workspace, claims)
@@ -162,7 +162,15 @@ class Attempt:
         needs_mean_image = any(output.needs_mean_image for output in outputs)
         cache = self._cache if request.cache else None
         computation = Computation(
-            source, request.options(), self._pool, needs_mean_image, self._report, cache, waiter
+            source,
+            request.options(),
+            self._pool,
+            needs_mean_image,
+            self._report,
+            cache,
+            waiter,
+            [partial(check_deferred, outputs)],
+            partial(self._now_and_then, self._row.report_listing),
         )
         return _OpenJob(computation, outputs)
 
@@ -251,7 +259,10 @@ class Attempt:
         self._node.state.remove_work(self._row.job_id)
 
     def _report(self, done: int, total: int | None) -> None:
+        self._now_and_then(self._row.report_progress, done, total)
+
+    def _now_and_then(self, store: Callable[..., None], *counts: int | None) -> None:
         self._check_stop()
         if time.monotonic() - self._reported_at >= _PROGRESS_SECONDS:
-            self._row.report_progress(done, total)
+            store(*counts)
             self._reported_at = time.monotonic()

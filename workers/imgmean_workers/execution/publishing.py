@@ -28,8 +28,8 @@ def publish(
     if job.schedule:  # A user's file may have replaced the output during the run.
         asked = (replace(output, overwrite=request.overwrite) for output in outputs)
         outputs = [for_schedule(node, job.schedule, output) for output in asked]
-    if result.mean is not None:
-        outputs = [*outputs, Destination(node.state.mean_file(job.id), overwrite=True)]
+    if result.mean is not None:  # No dataset may hold a file in the state folder.
+        outputs = [*outputs, Destination(node.state.mean_file(job.id), overwrite=True).deferred()]
     # The files appear just before the commit, and the user's file appears last. An attempt that
     # freezes in between loses its lock, and then its staged files: see jobs/fencing.py.
     with (

@@ -65,11 +65,18 @@ class AttemptRow:
     def exists(self) -> bool:
         return bool(self.database.rows(attempts.select().where(attempts.c.id == self.id)))
 
+    def report_listing(self, files: int) -> None:
+        """Stores how many files have been listed, unless the job already counts records."""
+        with self.transaction() as connection:
+            connection.execute(self._job_update(done=files).where(jobs.c.total.is_(None)))
+
     def report_progress(self, done: int, total: int | None) -> None:
         """Stores how many records are done, unless the stored count is already higher."""
-        with self.transaction() as connection:
-            highest = sa.case((jobs.c.done < done, done), else_=jobs.c.done)
-            connection.execute(self._job_update(done=highest, total=total or jobs.c.total))
+        with self.transaction() as connection:  # This raises if the attempt has been revoked.
+            if total:
+                is_higher = jobs.c.total.is_(None) | (jobs.c.done < done)
+                highest = sa.case((is_higher, done), else_=jobs.c.done)
+                connection.execute(self._job_update(done=highest, total=total))
 
     def add_progress(self, connection: sa.Connection, records: int, total: int) -> None:
         """Adds to the count of records done. Several attempts may add to it at once."""

@@ -71,6 +71,7 @@ class JobRequest(Options):
 class Progress:
     done: int
     total: int | None
+    listed: int | None  # the files found so far, until the total is known
 
 
 @dataclass(frozen=True)
@@ -135,18 +136,30 @@ def request_of(row: JobRow) -> JobRequest:
 
 def job_of(row: JobRow, why_waiting: Callable[[JobRow], str | None] = lambda row: None) -> Job:
     waiting = (why_waiting(row) or row.waiting) if row.status in UNFINISHED else None
-    derived = {"progress": Progress(row.done, row.total), "waiting": waiting}
-    return _JOB.validate_python(vars(row) | derived)
+    return _JOB.validate_python(vars(row) | {"progress": _progress_of(row), "waiting": waiting})
+
+
+def _progress_of(row: JobRow) -> Progress:
+    if row.total is not None:
+        return Progress(row.done, row.total, None)
+    return Progress(0, None, row.done if row.done and row.status == "running" else None)
 
 
 def open_request(request: JobRequest, roots: Roots) -> tuple[Source[Any], list[Destination]]:
-    """Opens a request's dataset and output. Both must lie inside the roots."""
-    outputs = [Destination(request.output, request.overwrite, roots)] if request.output else []
-    return open_source(request.source, roots, request.options()), outputs
+    """Opens a request's dataset and output. Both must lie inside the roots.
+
+    The output is deferred, so that checking it lists no dataset.
+    """
+    source = open_source(request.source, roots, request.options())
+    names = [request.output] if request.output else []
+    return source, [Destination(name, request.overwrite, roots).deferred() for name in names]
 
 
 def check_request(request: JobRequest, roots: Roots) -> None:
-    """Raises if the request's source cannot be opened, or its output may not be written."""
+    """Raises if the request's source cannot be opened, or its output may not be written.
+
+    Whatever only a listing of the dataset could show is left to the job.
+    """
     source, outputs = open_request(request, roots)
     for output in outputs:
         output.check(source)

@@ -56,7 +56,9 @@ def _mean(arguments: Namespace) -> tuple[object, str, bool]:
     from imgmean.outputs.mean_files import read_mean
 
     given = read_mean(arguments.file)
-    with progress_bar() as on_progress:
-        result = compute_and_save(arguments.against, [], options_from(arguments), None, on_progress)
+    with progress_bar() as (on_progress, on_listing):
+        result = compute_and_save(
+            arguments.against, [], options_from(arguments), None, on_progress, on_listing=on_listing
+        )
     verdict = compare(given, result)
     return asdict(verdict), f"{arguments.file}: {verdict.message}", verdict.matches

@@ -61,9 +61,15 @@ def run(arguments: Namespace) -> None:
     refuse_forgotten_output(arguments.words)
     sources, outputs = split_paths(arguments.paths, arguments.outputs, options, arguments.workers)
     cache = _cache(arguments.cache, arguments.cache_size) if arguments.cache else None
-    with progress_bar() as on_progress:
+    with progress_bar() as (on_progress, on_listing):
         report = compute_and_save(
-            sources, outputs, options, arguments.workers, on_progress, cache=cache
+            sources,
+            outputs,
+            options,
+            arguments.workers,
+            on_progress,
+            cache=cache,
+            on_listing=on_listing,
         ).report
     print(report.to_json() if arguments.json else summary(sources, report, outputs), end="")
 

@@ -7,7 +7,7 @@ from imgmean.core.options import Options
 
 if TYPE_CHECKING:
     from imgmean.engine.cache import Cache
-    from imgmean.engine.computation import OnProgress
+    from imgmean.engine.computation import OnListing, OnProgress
     from imgmean.outputs.result import Result
 
 
@@ -19,15 +19,17 @@ def compute_and_save(
     on_progress: "OnProgress" = lambda done, total: None,
     only_binaryproto: bool = False,
     cache: "Cache | None" = None,
+    on_listing: "OnListing | None" = None,
 ) -> "Result":
     from imgmean.api import compute_paths
     from imgmean.engine.pool import Pool
     from imgmean.outputs.destination import Destination, save
 
     destinations = [
-        Destination(name, options.overwrite, is_binaryproto=only_binaryproto) for name in outputs
+        Destination(name, options.overwrite, is_binaryproto=only_binaryproto).deferred()
+        for name in outputs
     ]
     with Pool(readers, may_fork=True) as pool:
-        result = compute_paths(source, options, pool, destinations, on_progress, cache)
+        result = compute_paths(source, options, pool, destinations, on_progress, cache, on_listing)
     save(destinations, result.mean, result.report, result.source)
     return result

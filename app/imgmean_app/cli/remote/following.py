@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from imgmean.core.errors import ImgmeanError, printable
 from imgmean_app.cli.option_flags import with_flags
-from imgmean_app.cli.progress import ShowProgress, labelled_progress_bar
+from imgmean_app.cli.progress import ShowProgress, counted, labelled_progress_bar
 from imgmean_app.cli.remote.client import CALL_SECONDS, Client, UnavailableError, UnreachableError
 from imgmean_app.cli.remote.listings import UNFINISHED, Json, printable_lines
 
@@ -105,7 +105,8 @@ class Follower:
     def _draw(self, note: str | None = None) -> None:
         if self._show:
             progress = self.job["progress"]
-            self._show(progress["done"], progress["total"], printable(self.job["status"]), note)
+            count = counted(progress["done"], progress["total"], progress.get("listed"))
+            self._show(*count, printable(self.job["status"]), note)
         elif note:
             print(note, file=sys.stderr)
 

@@ -162,6 +162,8 @@ def _when(request: Json, with_settling: bool = False) -> str:
 
 def _count(job: Json) -> str | None:
     done, total = job["progress"]["done"], job["progress"]["total"]
+    if listed := job["progress"].get("listed"):
+        return f"{listed:,} files listed"
     if total and job["status"] != "succeeded":
         return f"{done:,} of {total:,}"
     return f"{done:,}" if done else None

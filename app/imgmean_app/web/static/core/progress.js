@@ -30,13 +30,14 @@ export function progress(job) {
   if (job.status === "queued") {
     return h("p.muted", withLabels(job.waiting ?? "The job is waiting for a worker."));
   }
-  const { done, total } = job.progress;
+  const { done, total, listed } = job.progress;
   const { rate, left } = pace(job);
   const amountText = total
     ? `${count(done)} of ${counted(total, "record")}`
     : counted(done, "record");
+  const opening = listed ? `Listing files: ${count(listed)} so far…` : "Opening the dataset…";
   const words = [
-    done || total ? amountText : "Opening the dataset…",
+    done || total ? amountText : opening,
     rate && `${rate < 10 ? rate.toFixed(1) : count(rate)}/s`,
     left && `about ${duration(left)} left`,
   ];
