@@ -17,6 +17,8 @@ add("--gpu", action="store_true", help="time device=cuda beside device=cpu inste
 add("--sources", action="store_true", help="time every other source beside a script instead")
 add("--growth", action="store_true", help="time and weigh a tenth beside the whole instead")
 add("--service", nargs="*", choices=service.PARTS, help="time what the service adds instead")
+add("--files", action="store_true", help="time folders and lists of many files instead")
+add("--programs", type=Path, help="for --files: the bin folder of another version, to time that")
 add("--caffe", type=Path, default=os.environ.get("CAFFE_BIN"), help="default: $CAFFE_BIN")
 add("--dali", type=Path, help="a Python that has NVIDIA DALI, to time it on jpeg")
 add(
@@ -49,6 +51,10 @@ elif arguments.growth:
     from benchmarks import growth
 
     growth.run(*common)
+elif arguments.files:
+    from benchmarks import files
+
+    files.run(*common[1:3], arguments.programs)
 elif arguments.sources:
     from benchmarks import sources
 
