@@ -39,11 +39,11 @@ class _Counts(Statistic, Generic[Key]):
         self._trim()
 
     def dump(self) -> Any:
-        return list(self.counts.items()), self._dropped
+        return list(self.counts), list(self.counts.values()), self._dropped
 
     def load(self, dumped: Any) -> None:
-        counts, self._dropped = dumped
-        self.counts.update(dict(counts))
+        keys, counts, self._dropped = dumped
+        self.counts.update(dict(zip(keys, counts, strict=True)))
 
     def _keys_kept(self) -> int:
         return MAX_COUNTED
@@ -137,8 +137,8 @@ class ShapeCounts(_Counts[tuple[int, ...]]):
         return sorted(self.counts.items(), key=lambda item: (-item[1], item[0]))
 
     def load(self, dumped: Any) -> None:
-        counts, dropped = dumped
-        super().load((((tuple(shape), count) for shape, count in counts), dropped))
+        shapes, *others = dumped
+        super().load((map(tuple, shapes), *others))
 
     def report(self) -> ShapeFields:
         commonest, left_out = self._first(_SHAPES_REPORTED)

@@ -23,8 +23,8 @@ from imgmean.storage.roots import Roots
 
 T = TypeVar("T")
 
-# The compiled loops are quickest on eight images or more, and this holds ten of 3x256x256.
-_BATCH_BYTES = 2 * BATCH_BYTES
+# The compiled loop adds eight images in one pass, so a batch may grow to reach a multiple of that.
+_IMAGES_A_PASS, _MAX_BATCH_BYTES = 8, 8 * BATCH_BYTES
 
 
 def recognise(candidate: Candidate) -> "LevelDbSource | None":
@@ -160,12 +160,13 @@ class LevelDbSnapshot(Snapshot[TableRange]):
 
 def _batches(items: Iterable[tuple[bytes, bytes]]) -> Iterator[ValueBatch]:
     # The first record is a batch of its own, since it is the template for summing the others.
-    keys, values, size = [], [], _BATCH_BYTES
+    keys, values, size = [], [], _MAX_BATCH_BYTES
     for key, value in items:
         keys.append(key)
         values.append(value)
         size += len(value)
-        if size >= _BATCH_BYTES or len(keys) == BATCH_RECORDS:
+        limit = _MAX_BATCH_BYTES if len(keys) % _IMAGES_A_PASS else BATCH_BYTES
+        if size >= limit or len(keys) == BATCH_RECORDS:
             yield ValueBatch(values, keys.copy)
             keys, values, size = [], [], 0
     if keys:

@@ -20,7 +20,7 @@ from imgmean.sources.lmdb.mapping import keep_briefly, mapped
 from imgmean.sources.lmdb.pages import BRANCH, LEAF, OVERFLOW, OVERFLOWS, LmdbPages
 
 # A batch spreads the cost of NumPy's calls, and the pages of its small records stay in the cache.
-RUN_BYTES, RUN_RECORDS = 16 << 20, 4096
+RUN_BYTES, RUN_RECORDS = 64 << 20, 4096
 # The sums of a large image are read and written once for each batch.
 _MIN_RECORDS = 32
 _BRANCHES_AT_ONCE = 32
