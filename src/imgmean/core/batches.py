@@ -68,7 +68,7 @@ class Record(NamedTuple):
     # The cache hashes this value. With the key and the options, it must decide the image.
     content: Callable[[], object] | None = None
     # If a record with a zeroed sector turns out to be bad, its database is damaged.
-    has_zeroed_sector: bool = False
+    has_zeroed_sector: Callable[[], bool] = lambda: False
 
 
 Batch = ValueBatch | ArrayBatch | Record

@@ -188,7 +188,7 @@ class _Decoder:
         return image
 
     def _skip_or_fail(self, record: Record, error: BadRecordError) -> None:
-        if record.has_zeroed_sector:
+        if record.has_zeroed_sector():
             cause = f'record "{record.key}" is overwritten with zeros'
             raise DamagedDatabaseError.of(self._source, cause) from error
         if self._options.on_error == "fail":

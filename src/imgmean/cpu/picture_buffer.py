@@ -10,7 +10,7 @@ from imgmean.core.options import Options
 from imgmean.records.geometry import centre, resized, size_after_resize
 from imgmean.records.picture import Picture
 
-_MIN_IMAGES = 4
+_IMAGES_A_PASS = 8  # of the compiled loop
 
 
 class PictureBuffer:
@@ -24,7 +24,8 @@ class PictureBuffer:
         self._is_resized, self._has_label = first.is_resized, first.label is not None
         channels, *size = first.pixels.shape
         self._size, self._channel_axis = tuple(size), (channels,) * (channels > 1)
-        places = min(max(BATCH_BYTES // first.pixels.nbytes, _MIN_IMAGES), BATCH_RECORDS)
+        passes = max(BATCH_BYTES // (_IMAGES_A_PASS * first.pixels.nbytes), 1)
+        places = min(passes * _IMAGES_A_PASS, BATCH_RECORDS)
         self._pixels = np.empty((places, *first.pixels.shape), np.uint8)
         self._labels: list[Label] = []
         self._count = 0

@@ -31,6 +31,7 @@ _BYTES_A_SECOND = 5e9
 _MIN_IMAGES_A_SHARD = 64
 # A job keeps the statistics files of all its shards until it ends.
 _MAX_FILES_BYTES, _SHARDS_AT_ANY_SIZE = 8 << 30, 64
+_FEW_SHARDS = 4
 _RECORDS_TRIED = _SOURCES_LISTED = 100
 _FRESH_FOR_LISTINGS = 3
 
@@ -123,8 +124,11 @@ def make_plan(
         parts = max(round(2 * ideal_shard_count(work)), min(8, (snapshot.records or 0) // 32))
         shards = snapshot.split_stably(max(1, min(parts, most)))
     else:
+        parts = shard_count(work)
+        if work == snapshot.stored_bytes:  # memory's speed limits raw sums, more than the cores do
+            parts = max(parts // 2, min(parts, _FEW_SHARDS))
         # The limit is rounded down to a power of two, for the reason that `shard_count` gives.
-        shards = snapshot.split(min(shard_count(work), 1 << max(most.bit_length() - 1, 0)))
+        shards = snapshot.split(min(parts, 1 << max(most.bit_length() - 1, 0)))
     return Plan(
         fingerprint,
         shards,

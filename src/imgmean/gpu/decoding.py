@@ -75,7 +75,8 @@ def _pass_through(pipeline: "_Pipeline", record: Record, options: Options) -> It
         yield from pipeline.drain()
         yield record
         return
-    record = record._replace(unpack=lambda _: image)
+    is_zeroed = record.has_zeroed_sector()  # the record may wait for longer than its value is lent
+    record = record._replace(unpack=lambda _: image, has_zeroed_sector=lambda: is_zeroed)
     if isinstance(image, Image):  # its pixels may be lent, so it cannot wait
         yield from pipeline.drain()
         yield record

@@ -29,8 +29,9 @@ def records_of(batch: Batch, layout: Layout | None) -> list[Record]:
 def stored_records(batch: ValueBatch, layout: Layout | None) -> list[tuple[Record, Value]]:
     """Returns the same records as `records_of`, each with the value that it is stored in."""
     layout = layout or DATUM
+    unpack, name_of = layout.unpack, batch.name_of
     return [
-        (Record(batch.name_of(key), partial(layout.unpack, value), None, _is_zeroed(value)), value)
+        (Record(name_of(key), partial(unpack, value), None, partial(_is_zeroed, value)), value)
         for key, value in zip(batch.keys(), batch.values, strict=True)
         if key.startswith(layout.image_keys)
     ]
