@@ -45,6 +45,7 @@ class Image:
     is_resized: bool = False
     boxes: Mapping[int, int] | None = None  # how many boxes have each label
     notes: tuple[str, ...] = ()  # remarks for the report
+    full_values: int = 0  # how many values it had before any resize or crop
 
     @property
     def kind(self) -> Kind:

@@ -13,8 +13,6 @@ from imgmean.stats.sums import Sums, channel_squares, origin_of, wide_type
 _CACHED_BYTES = 512 * 1024
 # With fewer images than this, adding them one by one is quicker than summing them first.
 _MANY_IMAGES = 8
-# The compiled loops add at least this many images in one pass over the sums.
-_IMAGES_A_PASS = 4
 # The compiled loops take a channel at a time, so a shorter one would not fill their vectors.
 _VECTOR_VALUES = 64
 _INT32_MAX = 2**31 - 1
@@ -26,7 +24,9 @@ class CpuReducer:
     def __init__(self, like: Array) -> None:
         self._sums = _Float32Sums(like) if like.dtype == np.float32 else _OtherSums(like)
         places = _CACHED_BYTES // like.nbytes
-        self._waiting = np.empty((places and max(places, _IMAGES_A_PASS), *like.shape), like.dtype)
+        if like.dtype == np.uint8 and places:
+            places = max(places, _MANY_IMAGES)
+        self._waiting = np.empty((places, *like.shape), like.dtype)
         self._images = self._waiting_count = 0
 
     def add(self, batch: Images) -> None:
@@ -57,6 +57,9 @@ class _OtherSums:
         self._shape, self._origin = like.shape, origin_of(like)
         self._squares = np.zeros_like(self._origin)
         self._has_loop = like.dtype == np.uint8 and like[0].size >= _VECTOR_VALUES
+        # Adding a single 8-bit image is slow, so larger ones than fit in the cache go together.
+        together = min(_MANY_IMAGES * like.nbytes, 4 * _CACHED_BYTES) * (like.dtype == np.uint8)
+        self._part_bytes = max(_CACHED_BYTES, together)
         # Values of 8 and 16 bits are summed in 32, which are carried over before they overflow.
         is_narrow = like.dtype.kind != "f" and like.itemsize <= 2
         self._sums = np.zeros(like.size, np.int32 if is_narrow else wide_type(like.dtype))
@@ -83,7 +86,7 @@ class _OtherSums:
         if self._has_loop and kernels.are_ready(len(batch) * self._sums.size):
             self._squares += kernels.add_bytes(batch, self._sums, self._shape[0]).astype(object)
             return
-        for rows in _as_rows(batch, _CACHED_BYTES):
+        for rows in _as_rows(batch, self._part_bytes):
             if len(rows) == 1:
                 self._sums += rows[0]
             elif rows.dtype == np.uint8:

@@ -7,7 +7,7 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import closing, suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -179,10 +179,8 @@ def _examined(record: Record, options: Options) -> FirstImage:
     """Decodes the record as the scan will, and notes its size before any resize."""
     unpacked, has_nodata = record.unpack(options), options.nodata not in (None, "none")
     if isinstance(unpacked, Image):
-        as_stored = replace(options, resize=None, crop=None)
-        stored = unpacked if options == as_stored else record.unpack(as_stored)
-        assert isinstance(stored, Image)
-        return FirstImage(unpacked, stored.pixels.nbytes, 0, has_nodata or stored.valid is not None)
+        full_bytes = unpacked.full_values * unpacked.pixels.itemsize
+        return FirstImage(unpacked, full_bytes, 0, has_nodata or unpacked.valid is not None)
     pictures, _ = pictures_of(unpacked, options)
     image = with_picture(unpacked, pictures[0], options)
     values = sum(picture.pixels.size for picture in pictures)

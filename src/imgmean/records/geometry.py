@@ -36,7 +36,8 @@ def from_planes(
     """
     pixels, pixel_type = summable(planes), pixel_type or _name_of(planes.dtype)
     valid = valid_values(pixels, pixel_type, options, declared_nodata, unmasked)
-    return _finished(Image(pixels, pixel_type, label, encoded=False, valid=valid), options)
+    image = Image(pixels, pixel_type, label, encoded=False, valid=valid, full_values=pixels.size)
+    return _finished(image, options)
 
 
 def from_picture(picture: Picture, label: Label | None, options: Options) -> Image:
@@ -54,6 +55,7 @@ def from_picture(picture: Picture, label: Label | None, options: Options) -> Ima
         white=None if options.value_max else picture.white,
         valid=None if valid is None else np.moveaxis(np.atleast_3d(valid), 2, 0),
         is_resized=is_resized,
+        full_values=picture.pixels.size,
     )
     return _finished(image, options)
 

@@ -38,6 +38,7 @@ from imgmean.sources.arrays.spans import (
     span_batches,
     whole_span,
 )
+from imgmean.sources.arrays.zip_member import CheckedMember, checked_member
 from imgmean.sources.base import Source
 from imgmean.sources.candidate import Candidate
 from imgmean.storage.files import fingerprint_of, reading
@@ -160,8 +161,7 @@ class NpzSource(Source[list[Span]]):
 
     def _unpacked(self, span: Span) -> Generator[tuple[int, Array]]:
         """Yields all the array's rows in batches, each with the index of its first row."""
-        # The member checks its CRC when its end is read.
-        with self._archive() as archive, archive.open(f"{span.key}.npy") as member:
+        with self._archive() as archive, checked_member(archive, f"{span.key}.npy") as member:
             shape, is_column_order, dtype = _read_header(member)
             order: Literal["F", "C"] = "F" if is_column_order else "C"
             is_streamed = span.axes.startswith("n") and not is_column_order
@@ -201,7 +201,7 @@ def _snapshot(
     return ArraysSnapshot([span._replace(stop=end)], notes=[note])
 
 
-def _read_header(file: IO[bytes]) -> _Header:
+def _read_header(file: IO[bytes] | CheckedMember) -> _Header:
     is_first_version = np.lib.format.read_magic(file) == (1, 0)
     formats = np.lib.format
     read = formats.read_array_header_1_0 if is_first_version else formats.read_array_header_2_0
