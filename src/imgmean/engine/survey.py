@@ -1,18 +1,20 @@
 """The one listing of a dataset that serves its fingerprint, its checks and its plan."""
 
+import os
 import pickle
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from tempfile import NamedTemporaryFile
 from typing import Any, NamedTuple
 
 from imgmean.engine.pool import Pool
 from imgmean.engine.writer_detection import WaitReason, WriterDetector
 from imgmean.sources.base import Source
 from imgmean.storage.file_sets import counting_files
-from imgmean.storage.scratch import scratch_folder
+from imgmean.storage.scratch import writing_scratch
 
 # A check raises if the dataset rules out the work, for example because it holds the output.
 Check = Callable[[Source[Any]], None]
@@ -58,8 +60,10 @@ def survey(
         return pool.call(work, partial(tick, 0))
     if not pool.size:
         return work(tick)
-    with scratch_folder() as folder:
-        counter = _Counter(folder / "listed")
+    with writing_scratch():
+        file = NamedTemporaryFile(prefix="imgmean-")  # noqa: SIM115
+    with file:
+        counter = _Counter(Path(file.name))
         return pool.call(partial(work, counter.write), lambda: tick(counter.read()))
 
 
@@ -88,8 +92,8 @@ class _Counter(NamedTuple):
     file: Path
 
     def write(self, count: int) -> None:
-        with suppress(OSError), self.file.open("ab") as file:  # the count is only for show
-            file.truncate(count)
+        with suppress(OSError):  # the count is only for show
+            os.truncate(self.file, count)
 
     def read(self) -> int:
         with suppress(OSError):

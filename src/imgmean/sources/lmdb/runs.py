@@ -75,8 +75,7 @@ class RawRuns:
         is_scattered, faults = False, _disk_faults()
         for nodes, first, end in self._leaves(np.array([root]), depth, start, stop):
             usual = int(nodes.sizes[0])
-            alike = np.count_nonzero(abs(nodes.sizes - usual) <= _LABEL_BYTES)
-            _require(2 * alike > len(nodes.sizes))
+            _require(look_raw(nodes.sizes))
             most = max(RUN_BYTES // (usual + 1), _MIN_RECORDS)
             while first < end:
                 _require(_disk_faults() == faults)
@@ -183,6 +182,11 @@ class RawRuns:
         if self._pages.is_version_1:
             _require(headers["transaction"].max() <= self._pages.transaction)
         return starts, headers
+
+
+def look_raw(sizes: Offsets) -> bool:
+    """Whether most of these records are about as long as the first."""
+    return bool(2 * np.count_nonzero(abs(sizes - sizes[:1]) <= _LABEL_BYTES) > len(sizes))
 
 
 def _disk_faults() -> int:

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice, pairwise
@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import lmdb
+import numpy as np
 
 from imgmean.core.batches import BATCH_BYTES, BATCH_RECORDS, LEND_FROM_BYTES, ValueBatch
 from imgmean.core.errors import (
@@ -22,11 +23,11 @@ from imgmean.sources.base import Snapshot, Source
 from imgmean.sources.candidate import Candidate
 from imgmean.sources.cuts import stable_cuts
 from imgmean.sources.lmdb.pages import LmdbPages, PageError, header_bytes
-from imgmean.sources.lmdb.runs import IrregularError, RawRuns
+from imgmean.sources.lmdb.runs import IrregularError, RawRuns, look_raw
 from imgmean.storage.files import reading, version_of
 from imgmean.storage.roots import Roots, path_of
 
-_SUBDATABASE_BYTES = 48
+_SUBDATABASE_BYTES, _RECORDS_TRIED = 48, 3
 # Large values are lent, not copied, so a batch holds several to spread its overhead. Floats are
 # copied, so a batch's size is limited too.
 _MIN_BATCH_RECORDS, _MAX_BATCH_BYTES = BATCH_BYTES // LEND_FROM_BYTES, 200 << 20
@@ -93,13 +94,12 @@ class LmdbSource(Source[KeyRange]):
                 yield from self._read_pages(pages, start, stop)
                 return
             done = 0
-            try:
-                for batch in RawRuns(pages).batches(start, stop):
-                    done += len(batch.values)
-                    yield batch
-                return
-            except IrregularError:
-                pass
+            if _starts_raw(database, start):
+                with suppress(IrregularError):
+                    for batch in RawRuns(pages).batches(start, stop):
+                        done += len(batch.values)
+                        yield batch
+                    return
             yield from self._read_with_cursor(database, start, stop, pages.order, done)
 
     def _read_pages(self, pages: LmdbPages, start: bytes, stop: bytes) -> Iterator[ValueBatch]:
@@ -205,6 +205,15 @@ def _mapped(pages: LmdbPages) -> AbstractContextManager[lmdb.Environment | None]
         if "already open" in str(error):  # the package opens a file only once in a process
             return nullcontext()
         raise
+
+
+def _starts_raw(database: lmdb.Environment, start: bytes) -> bool:
+    """Spares a shard of encoded records the cost of mapping the file and parsing its tree."""
+    with database.begin(buffers=True) as transaction:
+        cursor = transaction.cursor()
+        has_any = cursor.set_range(start) if start else cursor.first()
+        values = islice(cursor.iternext(keys=False), _RECORDS_TRIED if has_any else 0)
+        return look_raw(np.fromiter(map(len, values), np.int64))
 
 
 def _batch_records(record_bytes: int) -> int:
