@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from imgmean.core.errors import InvalidOptionError, OutputError
+from imgmean.core.errors import InvalidOptionError
 from imgmean.core.options import Options
 from imgmean.engine.cache import Cache
 from imgmean.engine.computation import Computation, OnListing, OnProgress
@@ -76,12 +76,7 @@ def compute_paths(
     """
     waiter = Waiter()
     source = waiter.open(lambda: open_source(paths, options=options), paths)
-    check_listing = partial(check_deferred, outputs)
-    try:
-        check_all(outputs, source)
-    except OutputError:
-        check_listing(source)  # no error may suggest `overwrite` for one of the dataset's files
-        raise
+    check_all(outputs, source)
     needs_mean_image = any(output.needs_mean_image for output in outputs)
     computation = Computation(
         source,
@@ -91,7 +86,7 @@ def compute_paths(
         on_progress,
         cache,
         waiter,
-        [check_listing],
+        [partial(check_deferred, outputs)],
         on_listing,
     )
     return Result.of(computation.run())

@@ -50,6 +50,7 @@ def test_from_a_path_to_its_files(service, folder, images):
     [
         {"resize": [2, 3]},
         {"resize": "2x3"},
+        {"resize": [2.0, "3"]},
         {"resize": 9, "crop": "2x3"},
         {"resize": "9", "crop": [2, 3]},
     ],

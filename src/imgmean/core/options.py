@@ -3,7 +3,6 @@
 import math
 import os
 import re
-from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, fields
 from numbers import Integral, Real
@@ -241,7 +240,9 @@ def _parse_resize(value: object, name: str) -> Size | int | None:
         is_size = re.fullmatch(r"\d{1,9}([xX]\d{1,9})?", value)
         sides: list[Any] = list(map(int, value.lower().split("x"))) if is_size else []
     else:
-        sides = list(value) if isinstance(value, Iterable) else [value]
+        sides = [value]
+        with suppress(TypeError):
+            sides = [] if isinstance(value, bytes) else list(value)  # type: ignore[call-overload]
     are_whole = all(isinstance(side, Integral) and not isinstance(side, bool) for side in sides)
     if not (len(sides) in (1, 2) and are_whole and min(sides) > 0):
         raise InvalidOptionError(

@@ -44,9 +44,8 @@ class Destination:
         """Returns the real path. Raises OutputError unless a result may be written there."""
         path = self.roots.resolve(self.name)
         with _writing(self.name):
-            if source and (source.plainly_owns if path == self.deferred_path else source.owns)(
-                path
-            ):
+            is_deferred = path == self.deferred_path
+            if source and (source.plainly_owns(path) if is_deferred else source.owns(path)):
                 raise _part_of(source, self)
             if not path.parent.is_dir():
                 problem = f"the folder {path.parent} does not exist.\nCreate it first"
@@ -68,6 +67,9 @@ class Destination:
                 )
             else:
                 return path
+            # No error may suggest `overwrite` for one of the dataset's files.
+            if source and is_deferred and "`overwrite" in problem and source.owns(path):
+                raise _part_of(source, self)
         raise OutputError(f"{self.name}: cannot write this: {problem}.")
 
     def is_free(self) -> bool:

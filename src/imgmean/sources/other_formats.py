@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from imgmean.core.errors import ForbiddenPathError, UnknownFormatError, printable
+from imgmean.core.output_marks import NPY_MAGIC
 from imgmean.records.formats.table import IMAGE_ENDINGS
 from imgmean.sources.candidate import Candidate
 
@@ -71,6 +72,8 @@ def _refuse(candidate: Candidate, found: tuple[_Format, Path] | None) -> None:
 
 def _of_file(file: Candidate) -> tuple[_Format, Path] | None:
     start = file.start
+    if start.startswith(NPY_MAGIC):  # its pixels lie where other formats have their marks
+        return None
     if start.startswith(_GZIP_MAGIC):
         with suppress(zlib.error):
             start = zlib.decompressobj(wbits=31).decompress(start, _HEADER_BYTES)
@@ -81,11 +84,11 @@ def _of_file(file: Candidate) -> tuple[_Format, Path] | None:
 def _in_folder(top: Candidate) -> tuple[_Format, Path] | None:
     folders = [top.path]
     for folder in islice(folders, _FOLDERS_TRIED):  # the list grows meanwhile
-        if any(os.path.lexists(folder / name) for name in _ZARR_FILES):
-            return _ZARR, folder
         with suppress(OSError, ForbiddenPathError):
-            with top.roots.listing(folder) as entries:
+            with top.roots.listing(folder) as entries:  # this raises outside the roots
                 paths = sorted(folder / entry.name for entry in islice(entries, _ENTRIES_TRIED))
+            if any(os.path.lexists(folder / name) for name in _ZARR_FILES):
+                return _ZARR, folder
             for path in paths:
                 if path.is_dir():
                     folders.append(path)

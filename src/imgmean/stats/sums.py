@@ -46,7 +46,7 @@ class Sums:
             pixel_sums.dtype == np.int64
             and -(2**31) <= pixel_sums.min() <= pixel_sums.max() < 2**31
         ):
-            pixel_sums = pixel_sums.astype(np.int32)  # half as much to send; a merge widens it
+            pixel_sums = pixel_sums.astype(np.int32)  # this is half as much to send
         return cls(
             images, pixels, values, channel_sums, squares.astype(origin.dtype), origin, pixel_sums
         )

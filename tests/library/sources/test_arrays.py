@@ -143,6 +143,14 @@ def test_an_npz_that_fails_its_checksum(tmp_path):
         imgmean.compute(tmp_path / "a.npz")
 
 
+@pytest.mark.parametrize("change", [(b"(330,", b"(130,"), (b"\1\0v\0", b"\1\0t\0")])
+def test_an_npz_whose_header_is_damaged_to_end_the_array_early(change, tmp_path):
+    np.savez(path := tmp_path / "a.npz", noise(330, 3, 40, 40))
+    path.write_bytes(path.read_bytes().replace(*change, 1))
+    with pytest.raises(errors.DamagedDatabaseError, match="CRC"):
+        imgmean.compute(path, workers=0)
+
+
 def test_a_pickle_in_a_npy_is_not_loaded(tmp_path):
     np.save(tmp_path / "a.npy", np.empty((2, 6, 6), object))
     with pytest.raises(errors.UnknownFormatError, match="holds object"):

@@ -4,10 +4,13 @@ import gzip
 import pickle
 import struct
 
+import numpy as np
 import pytest
 
 import imgmean
 from imgmean.core import errors
+from imgmean.sources.table import open_source
+from imgmean.storage.roots import Roots
 from tests.support.records import blob, noise
 
 EXAMPLE = blob(1, blob(1, blob(1, b"image") + blob(2, blob(1, blob(1, bytes(300))))))
@@ -55,3 +58,23 @@ def test_a_recordio_list(line, tmp_path):
     (tmp_path / "train.lst").write_text(3 * line)
     with pytest.raises(errors.UnknownFormatError, match="lst of MXNet's RecordIO"):
         imgmean.compute(tmp_path / "train.lst", workers=0)
+
+
+def test_a_folder_that_is_too_large_for_a_glance(tmp_path):
+    for index in range(300):
+        (tmp_path / f"{index}.dcm").write_bytes(bytes(128) + b"DICM")
+    with pytest.raises(errors.UnknownFormatError, match="dcm is DICOM"):
+        imgmean.compute(tmp_path, workers=0)
+
+
+def test_pixels_are_not_taken_for_a_mark(tmp_path):
+    np.save(tmp_path / "a.npy", np.frombuffer(b"DICM" * 108, np.uint8).reshape(4, 3, 6, 6))
+    assert imgmean.compute(tmp_path / "a.npy", workers=0).count == 4
+
+
+def test_nothing_is_told_about_a_folder_outside_the_roots(tmp_path):
+    (root := tmp_path / "root").mkdir()
+    (tmp_path / ".zarray").write_text("{}")
+    (root / ".link").symlink_to(tmp_path)
+    with pytest.raises(errors.UnknownFormatError, match="no dataset that we read"):
+        open_source(root, Roots((root,)))

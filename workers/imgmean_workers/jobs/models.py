@@ -45,6 +45,8 @@ class JobRequest(Options):
     def _as_in_python(cls, value: object, info: ValidationInfo) -> object:
         """Accepts a size as text and one pattern for a list, and refuses `true` for a number."""
         name = str(info.field_name)
+        if name in ("resize", "crop") and isinstance(value, list):
+            return value  # Pydantic also takes 64.0 for a side
         return PARSERS[name](value, name)
 
     @field_validator("source", mode="wrap")

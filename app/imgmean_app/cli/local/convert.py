@@ -17,8 +17,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("mean", metavar="MEAN", help="read this .binaryproto or .npy file")
     add("output", metavar="OUTPUT", help="write this .binaryproto, .npy, .png or .json file")
-    add("--crop", metavar="HxW", help="keep the centre, as Caffe's test crop does")
-    add("--resize", metavar="HxW", help="resize the mean with bilinear interpolation")
+    add("--crop", metavar="HxW", help="keep the centre, as Caffe's test crop does; N is NxN")
+    add("--resize", metavar="HxW", help="resize the mean bilinearly; N is the shorter side")
     add("--overwrite", action="store_true", help="replace OUTPUT even if it is not a mean file")
 
 

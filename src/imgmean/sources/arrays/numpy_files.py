@@ -169,6 +169,8 @@ class NpzSource(Source[list[Span]]):
             for first in range(0, shape[0], step):
                 its_shape = (min(step, shape[0] - first), *shape[1:])
                 values = np.frombuffer(member.read(math.prod(its_shape) * dtype.itemsize), dtype)
+                if first + step >= shape[0]:  # the caller may stop once it has the last rows
+                    member.check()
                 rows = Rows.of(values.reshape(its_shape, order=order), span.axes)
                 for start in range(0, rows.count, batch := rows_a_read(span)):
                     stop = min(start + batch, rows.count)

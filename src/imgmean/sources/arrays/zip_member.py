@@ -6,24 +6,29 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO
 
+_READ_BYTES = 1 << 20
+
 
 class CheckedMember:
-    """Raises BadZipFile when its end is read, if its CRC is wrong."""
+    """A member whose bytes may be trusted only once `check` has returned."""
 
     def __init__(self, file: IO[bytes], info: zipfile.ZipInfo) -> None:
         # libdeflate uses the processor's own instructions. zlib would take most of a scan's time.
         from imagecodecs import deflate_crc32
 
-        self._file, self._info, self._crc32 = file, info, deflate_crc32
-        self._crc = self._bytes_read = 0
+        self._file, self._info, self._crc32, self._crc = file, info, deflate_crc32, 0
 
     def read(self, size: int = -1, /) -> bytes:
         data = self._file.read(size)
-        self._crc, self._bytes_read = self._crc32(data, self._crc), self._bytes_read + len(data)
-        has_ended = len(data) < size or self._bytes_read == self._info.file_size
-        if has_ended and self._crc != self._info.CRC:
-            raise zipfile.BadZipFile(f"Bad CRC-32 for file {self._info.filename!r}")
+        self._crc = self._crc32(data, self._crc)
         return data
+
+    def check(self) -> None:
+        """Reads any bytes that are left, and raises BadZipFile if the CRC is wrong."""
+        while self.read(_READ_BYTES):
+            pass
+        if self._crc != self._info.CRC:
+            raise zipfile.BadZipFile(f"Bad CRC-32 for file {self._info.filename!r}")
 
 
 @contextmanager

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from imgmean.core.batches import Record
 from imgmean.core.errors import EmptyDatasetError, UndeclaredError, UnknownFormatError, printable
+from imgmean.core.options import Options
 from imgmean.records.formats.table import is_image_file
 from imgmean.sources.candidate import Candidate
 from imgmean.sources.images.files import FilesSnapshot, FilesSource
@@ -21,6 +22,7 @@ from imgmean.sources.images.unmatched import (
     unmatched_in_list,
     with_pattern_notes,
 )
+from imgmean.sources.other_formats import refuse_folder
 from imgmean.storage.file_sets import FileSet
 from imgmean.storage.overlap import overlapped
 from imgmean.storage.roots import Roots, StrPath
@@ -106,6 +108,7 @@ class FolderSource(FilesSource[Entry, Tree | None]):
         elif self.selection and not tree.images:
             raise self.selection.nothing_left(self.name)
         elif not tree.images:
+            refuse_folder(Candidate(self.name, self.path, self.roots, Options()))
             raise EmptyDatasetError(f"{self.name}: this folder holds no images.")
         entries: list[Entry] = []
         for prefix, names in tree.images.items():
