@@ -15,7 +15,7 @@ _CACHED_BYTES = 512 * 1024
 _MANY_IMAGES = 8
 # The compiled loops take a channel at a time, so a shorter one would not fill their vectors.
 _VECTOR_VALUES = 64
-_INT32_MAX = 2**31 - 1
+_INT32_MAX, _BYTES_IN_16_BITS = 2**31 - 1, 257
 
 
 class CpuReducer:
@@ -56,9 +56,10 @@ class _OtherSums:
     def __init__(self, like: Array) -> None:
         self._shape, self._origin = like.shape, origin_of(like)
         self._squares = np.zeros_like(self._origin)
-        self._has_loop = like.dtype == np.uint8 and like[0].size >= _VECTOR_VALUES
+        self._is_byte = like.dtype == np.uint8
+        self._has_loop = self._is_byte and like[0].size >= _VECTOR_VALUES
         # Adding a single 8-bit image is slow, so larger ones than fit in the cache go together.
-        together = min(_MANY_IMAGES * like.nbytes, 4 * _CACHED_BYTES) * (like.dtype == np.uint8)
+        together = min(_MANY_IMAGES * like.nbytes, 4 * _CACHED_BYTES) * self._is_byte
         self._part_bytes = max(_CACHED_BYTES, together)
         # Values of 8 and 16 bits are summed in 32, which are carried over before they overflow.
         is_narrow = like.dtype.kind != "f" and like.itemsize <= 2
@@ -79,6 +80,8 @@ class _OtherSums:
         sums = self._sums
         for carried in self._carried:
             sums = np.add(sums, carried, dtype=np.int64)
+        if self._is_byte and images <= _BYTES_IN_16_BITS:
+            sums = sums.astype(np.uint16)  # a short shard spends much of its time on sending them
         return Sums.of(images, sums.reshape(self._shape), self._squares, self._origin)
 
     def _add(self, batch: Images) -> None:

@@ -64,7 +64,7 @@ class Sums:
         return self.images, self.pixels, as_lists, is_float, self.pixel_sums, self.pixel_gaps
 
     def merge(self, other: "Sums", are_bytes: bool = False) -> None:
-        """With `are_bytes`, 32-bit sums stay so while they can, which halves their memory."""
+        """With `are_bytes`, sums keep to 32 bits while they can, which halves their memory."""
         if not self.values.all():  # such a channel has no origin near its data yet
             self.origin = np.where(self.values == 0, other.origin, self.origin)
         shift = other.origin - self.origin
@@ -78,8 +78,9 @@ class Sums:
         if mine is None or theirs is None or mine.shape != theirs.shape:
             self.pixel_sums = self.pixel_gaps = None
             return
-        if not (are_bytes and mine.dtype == theirs.dtype and self.images <= _BYTES_IN_32_BITS):
-            self.pixel_sums = mine = mine.astype(wide_type(mine.dtype), copy=False)
+        is_narrow = are_bytes and self.images <= _BYTES_IN_32_BITS
+        dtype = np.result_type(mine, theirs, np.int32) if is_narrow else wide_type(mine.dtype)
+        self.pixel_sums = mine = mine.astype(dtype, copy=False)
         mine += theirs
         if self.pixel_gaps is None:
             self.pixel_gaps = other.pixel_gaps

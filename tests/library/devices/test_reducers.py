@@ -134,6 +134,13 @@ def test_white_images_do_not_overflow_narrow_counters(new_reducer, count, shape)
     assert sums.channel_std() == [0] * shape[0]
 
 
+@pytest.mark.parametrize("are_bytes", [False, True])
+def test_the_narrow_sums_of_short_shards_are_widened_to_merge(are_bytes):
+    one, other = (reduce(CpuReducer, [np.full((257, 1, 2, 2), 255, np.uint8)]) for _ in range(2))
+    one.merge(other, are_bytes)
+    assert (one.pixel_sums == 2 * 257 * 255).all()
+
+
 @pytest.mark.parametrize("shape", [(1, 3, 3), (1, 100, 100)])
 @pytest.mark.parametrize("apart", [False, True])
 @pytest.mark.parametrize("is_compiled", [False, True])
