@@ -16,7 +16,7 @@ from imgmean.core.batches import Record
 from imgmean.core.errors import AmbiguousRecordError, BadRecordError, printable
 from imgmean.core.images import Image
 from imgmean.core.options import Options
-from imgmean.engine.memory_needs import FirstImage, MemoryNeeds, memory_needs
+from imgmean.engine.memory.needs import FirstImage, MemoryNeeds, memory_needs
 from imgmean.records.decoding import with_picture
 from imgmean.records.formats.table import pictures_of
 from imgmean.records.layouts.table import LAYOUTS, Layout

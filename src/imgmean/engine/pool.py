@@ -17,8 +17,8 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
 import loky
 
 from imgmean.core.errors import InvalidOptionError
-from imgmean.engine.memory import BUDGET, most_readers
-from imgmean.engine.memory_needs import MemoryNeeds
+from imgmean.engine.memory.available import BUDGET, most_readers
+from imgmean.engine.memory.needs import MemoryNeeds
 from imgmean.engine.processes import READER_ENVIRONMENT, start_reader
 
 if TYPE_CHECKING:

@@ -12,11 +12,11 @@ import pytest
 
 import imgmean
 from imgmean.core.options import Options
-from imgmean.engine import memory
 from imgmean.engine import pool as pools
 from imgmean.engine.computation import Computation
-from imgmean.engine.memory import MemoryBudget
-from imgmean.engine.memory_needs import MemoryNeeds
+from imgmean.engine.memory import available
+from imgmean.engine.memory.available import MemoryBudget
+from imgmean.engine.memory.needs import MemoryNeeds
 from imgmean.engine.plan import Plan
 from imgmean.engine.pool import Pool
 from imgmean.sources.table import open_source
@@ -31,10 +31,10 @@ GIB = 1 << 30
 def machine(tmp_path, monkeypatch):
     """A machine of 64 GiB, of which 40 are available. The test may add cgroups."""
     found = SimpleNamespace(total=64 * GIB, available=40 * GIB)
-    monkeypatch.setattr(memory.psutil, "virtual_memory", lambda: found)
-    monkeypatch.setattr(memory, "_OWN_CGROUPS", tmp_path / "own")
-    monkeypatch.setattr(memory, "_CGROUP_ROOT", tmp_path)
-    monkeypatch.setattr(memory, "_total_bytes", memory._total_bytes.__wrapped__)
+    monkeypatch.setattr(available.psutil, "virtual_memory", lambda: found)
+    monkeypatch.setattr(available, "_OWN_CGROUPS", tmp_path / "own")
+    monkeypatch.setattr(available, "_CGROUP_ROOT", tmp_path)
+    monkeypatch.setattr(available, "_total_bytes", available._total_bytes.__wrapped__)
     return found
 
 
@@ -74,7 +74,7 @@ def test_available_memory_is_the_least_of_the_machines_and_its_cgroups(
     machine, tmp_path, files, gibibytes
 ):
     write_files(tmp_path, files)
-    assert memory.available_bytes() == gibibytes * GIB
+    assert available.available_bytes() == gibibytes * GIB
 
 
 def test_a_small_container_on_many_cores_starts_few_readers(machine, tmp_path):

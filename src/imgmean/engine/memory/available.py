@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import psutil
 
-from imgmean.engine.memory_needs import MemoryNeeds
+from imgmean.engine.memory.needs import MemoryNeeds
 
 # A pool counts this much for each reader, which covers an idle one and a scan of small images.
 _READER_BYTES, _SMALL_SCAN_BYTES = 128 << 20, 32 << 20
