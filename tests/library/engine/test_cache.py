@@ -255,10 +255,10 @@ def test_the_cap_removes_old_entries_and_nothing_else(tmp_path):
 
     def reused(seed):
         path = write_lmdb(tmp_path / f"{seed}", map(png, noise(2, 3, 50, 50, seed=seed)))
-        done = run("imgmean", "compute", path, "--cache", cache, "--cache-size", "70kB", "--json")
+        done = run("imgmean", "compute", path, "--cache", cache, "--cache-size", "35kB", "--json")
         return json.loads(done.stdout)["reused"]
 
-    # An entry has 30 kB.
+    # An entry has 15 kB.
     assert [reused(seed) for seed in (1, 2, 1, 3, 1, 2)] == [0, 0, 2, 0, 2, 0]
     assert len(list(cache.iterdir())) == 3
     assert (cache / "notes.totals").exists()
